@@ -1,0 +1,61 @@
+SHELL := bash
+.SHELLFLAGS := -eu -o pipefail -c
+.DEFAULT_GOAL := help
+
+TOOLS := $(CURDIR)/.tools
+TOOLS_BIN := $(TOOLS)/bin
+export PATH := $(TOOLS_BIN):$(PATH)
+
+# Nothing that this file runs may reach AWS or the instance metadata address.
+export AWS_EC2_METADATA_DISABLED := true
+
+# The packages that `make test` runs, and extra flags for go test.
+PKG ?= ./...
+TESTFLAGS ?=
+
+.PHONY: help
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+.PHONY: build
+build: ## Build bin/berth
+	go build -o bin/berth ./cmd/berth
+
+.PHONY: generate
+generate: generate-api generate-rbac generate-mocks ## Regenerate deep copies, CRDs, RBAC and mocks
+
+.PHONY: generate-api
+generate-api: $(TOOLS_BIN)/controller-gen
+	controller-gen object paths=./exp/api/... paths=./internal/capa/...
+	controller-gen crd paths=./exp/api/... output:crd:dir=config/crd/bases
+
+.PHONY: generate-rbac
+generate-rbac: $(TOOLS_BIN)/controller-gen
+	controller-gen rbac:roleName=berth-manager paths=./exp/controllers/... output:rbac:dir=config/rbac
+
+.PHONY: generate-mocks
+generate-mocks: $(TOOLS_BIN)/mockgen
+	go generate ./...
+
+.PHONY: verify-generated
+verify-generated: ## Fail if `make generate` changes a file
+	hack/verify-generated.sh
+
+.PHONY: test
+test: ## Run the unit and API-server tests (PKG=./pkg/... narrows them)
+	assets=$$(hack/install.sh envtest); KUBEBUILDER_ASSETS=$$assets go test $(TESTFLAGS) $(PKG)
+
+.PHONY: lint
+lint: ## Run golangci-lint and go vet on all code
+	go vet -tags e2e ./...
+	dir=$$(hack/install.sh golangci-lint); "$$dir/golangci-lint" run ./...
+
+.PHONY: book
+book: ## Build the manual into docs/book/book
+	dir=$$(hack/install.sh mdbook); "$$dir/mdbook" build docs/book
+
+$(TOOLS_BIN)/controller-gen: hack/tools/go.mod
+	go -C hack/tools build -o $@ sigs.k8s.io/controller-tools/cmd/controller-gen && touch $@
+
+$(TOOLS_BIN)/mockgen: hack/tools/go.mod
+	go -C hack/tools build -o $@ github.com/golang/mock/mockgen && touch $@
