@@ -1,0 +1,138 @@
+package placement
+
+import (
+	"fmt"
+	"slices"
+)
+
+// narrow is step 2 of a placement. The order of the rules is part of the contract.
+func (p *placing) narrow() *Failure {
+	p.dropExcludedZones()
+	p.dropZonesWithoutInstanceTypes()
+	p.dropUnsupportedByEKS()
+	p.dropShortOfAddresses()
+	p.keepOnePerZone()
+	p.keepMaxZones()
+	return p.requireMinZones()
+}
+
+func (p *placing) dropExcludedZones() {
+	if len(p.request.ExcludeZones) == 0 {
+		return
+	}
+	excluded := p.zoneNames(p.request.ExcludeZones)
+	for c := range p.kept() {
+		if c.Zone == "" {
+			p.skip("excluded zones")
+		} else if slices.Contains(excluded, c.Zone) {
+			c.verdict = verdict{ZoneExcluded, "its zone is excluded"}
+		}
+	}
+	// A mistyped exclusion would leave nodes in a zone that its owner thinks empty.
+	for _, zone := range excluded {
+		_, known := p.network.zones[zone]
+		if !known && !p.hasSubnetIn(zone) && (isZoneID(zone) || len(p.network.facts.Zones) > 0) {
+			p.skip("the exclusion of " + zone + ", which is not a known zone")
+		}
+	}
+}
+
+func (p *placing) dropZonesWithoutInstanceTypes() {
+	if len(p.request.InstanceTypes) == 0 {
+		return
+	}
+	types := slices.Compact(slices.Sorted(slices.Values(p.request.InstanceTypes)))
+	offered, complete := map[string]bool{}, true
+	for _, instanceType := range types {
+		zones, known := p.network.facts.Offerings[instanceType]
+		complete = complete && known
+		for _, zone := range zones {
+			name := p.network.ZoneName(zone)
+			offered[name] = true
+			// An id that cannot be translated may be that of any zone.
+			complete = complete && (!isZoneID(name) || p.network.listed || len(p.network.facts.Zones) > 0)
+		}
+	}
+	notOffered := verdict{InstanceTypeNotOffered, "its zone does not offer " + joinSome(types, " or ")}
+	for c := range p.kept() {
+		switch {
+		case offered[c.Zone]:
+		case c.reported != nil && c.reported.OutpostARN != "":
+			// An Outpost has hardware of its own, whatever its zone offers.
+			p.skip("instance type offerings")
+		case !complete || c.Zone == "":
+			p.skip("instance type offerings")
+		default:
+			c.verdict = notOffered
+		}
+	}
+}
+
+func (p *placing) dropUnsupportedByEKS() {
+	if !p.request.Nodegroup {
+		return
+	}
+	for c := range p.kept() {
+		switch {
+		case c.wavelength:
+			c.verdict = verdict{UnsupportedByEKS, "nodegroups cannot run in a Wavelength Zone"}
+		case c.reported != nil && c.reported.OutpostARN != "":
+			c.verdict = verdict{UnsupportedByEKS, "nodegroups cannot run on an Outpost"}
+		case c.Type != Public || c.routes != nil && !c.routes.InternetGateway:
+		case c.reported == nil || c.reported.AssignsPublicIP == nil:
+			p.skip("public address assignment")
+		case *c.reported.AssignsPublicIP:
+		case c.routes == nil:
+			p.skip("route tables")
+		default:
+			c.verdict = verdict{UnsupportedByEKS, "it is public but assigns no public address; turn on MapPublicIpOnLaunch"}
+		}
+	}
+}
+
+func (p *placing) dropShortOfAddresses() {
+	floor := p.request.MinFreeAddresses
+	if floor <= 0 {
+		return
+	}
+	// One text for both cases, so that a stored decision does not follow the count.
+	short := verdict{TooFewAddresses, fmt.Sprintf("it had fewer than %d free addresses when the pool was placed", floor)}
+	heldBack := setOf(p.request.HeldBack)
+	for c := range p.kept() {
+		switch {
+		case c.current:
+		case heldBack[c.ID] && len(p.request.Current) > 0:
+			c.verdict = short
+		case c.FreeAddresses == nil:
+			p.skip("free addresses")
+		case *c.FreeAddresses < floor:
+			c.verdict = short
+		}
+	}
+}
+
+func (p *placing) requireMinZones() *Failure {
+	zones := p.zonesOf((*candidate).kept)
+	// Each subnet whose zone is not known may be in a zone of its own.
+	unknown := len(p.keptIDs(func(c *candidate) bool { return c.Zone == "" }))
+	needed := max(p.request.MinZones, 1)
+	switch {
+	case len(zones) >= needed:
+		return nil
+	case len(zones)+unknown >= needed:
+		if needed > 1 {
+			p.skip("minZones")
+		}
+		return nil
+	case len(zones)+unknown == 0:
+		return failf(TooFewZones, "no zone is left: %s", p.narrowingCauses())
+	}
+	left := fmt.Sprintf("minZones is %d, but the pool has only %d", needed, len(zones)+unknown)
+	if len(zones) > 0 {
+		left += " (" + list(zones) + ")"
+	}
+	if causes := p.narrowingCauses(); causes != "" {
+		return failf(TooFewZones, "%s: %s", left, causes)
+	}
+	return failf(TooFewZones, "%s; add zones or lower minZones", left)
+}

@@ -1,0 +1,46 @@
+package placement
+
+// Request is what a pool asks for. Zones may be given by name or by id.
+// The zero value asks for the cluster's private subnets.
+type Request struct {
+	// SubnetIDs are taken as written.
+	SubnetIDs []string
+	// Filters select the subnets of the VPC that match all of them.
+	Filters []Filter
+	// Zones are the pool's own zones. They take precedence over FailureDomains.
+	Zones          []string
+	FailureDomains []string
+	// Type defaults to Private if nothing above is set, and else to AnyType.
+	Type SubnetType
+
+	// ExcludeZones are never used.
+	ExcludeZones []string
+	// InstanceTypes drops the zones that offer none of them.
+	InstanceTypes []string
+	// Nodegroup drops the subnets that EKS managed nodegroups cannot use.
+	Nodegroup bool
+	// MinFreeAddresses drops the subnets that have fewer free addresses.
+	MinFreeAddresses int
+	// OnePerZone keeps only the roomiest subnet of each zone.
+	OnePerZone bool
+	// MaxZones, if positive, keeps only so many of the roomiest zones.
+	MaxZones int
+	// MinZones fails the placement if fewer zones are left. It is at least 1.
+	MinZones int
+
+	// Current lists the subnets that the pool's group runs in. They pass
+	// MinFreeAddresses and win under OnePerZone and MaxZones.
+	Current []string
+	// HeldBack lists the subnets that the last decision rejected with
+	// TooFewAddresses. While the group can do without them they stay rejected,
+	// so that it does not move when they gain room.
+	HeldBack []string
+}
+
+// Filter is a filter of EC2's DescribeSubnets. It matches a subnet if any of
+// its values does. In a value, * stands for any text, ? for at most one
+// character, and a backslash makes the next character literal.
+type Filter struct {
+	Name   string
+	Values []string
+}
