@@ -1,0 +1,994 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  labels:
+    cluster.x-k8s.io/v1beta2: v1beta2
+  name: awsmachinepools.infrastructure.cluster.x-k8s.io
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  names:
+    categories:
+    - cluster-api
+    kind: AWSMachinePool
+    listKind: AWSMachinePoolList
+    plural: awsmachinepools
+    shortNames:
+    - awsmp
+    singular: awsmachinepool
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.replicas
+      name: Replicas
+      type: integer
+    - jsonPath: .status.placement.zones
+      name: Zones
+      type: string
+    - jsonPath: .status.placement.subnetType
+      name: Subnets
+      type: string
+    - jsonPath: .spec.minSize
+      name: Min
+      priority: 1
+      type: integer
+    - jsonPath: .spec.maxSize
+      name: Max
+      priority: 1
+      type: integer
+    - jsonPath: .status.launchTemplateID
+      name: Template
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1beta2
+    schema:
+      openAPIV3Schema:
+        description: AWSMachinePool is an Auto Scaling group behind a MachinePool.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec is the group that is wanted.
+            properties:
+              additionalTags:
+                additionalProperties:
+                  type: string
+                description: additionalTags go on the pool's AWS resources, over the
+                  cluster's.
+                maxProperties: 50
+                type: object
+                x-kubernetes-validations:
+                - message: a key of additionalTags has 1 to 128 characters
+                  rule: self.all(k, size(k) >= 1 && size(k) <= 128)
+                - message: 'keys of additionalTags cannot start with aws:'
+                  rule: self.all(k, !k.startsWith('aws:'))
+                - message: a value of additionalTags has 256 characters at most
+                  rule: self.all(k, size(self[k]) <= 256)
+              availabilityZoneSubnetType:
+                description: |-
+                  availabilityZoneSubnetType keeps public subnets, private ones or all. When
+                  unset it is all if zones or subnets are given, and private otherwise.
+                enum:
+                - public
+                - private
+                - all
+                type: string
+              availabilityZones:
+                description: |-
+                  availabilityZones lists the zones to use, by name or by id. When empty,
+                  the MachinePool's failureDomains apply.
+                items:
+                  type: string
+                type: array
+              awsLaunchTemplate:
+                description: awsLaunchTemplate describes the instances.
+                properties:
+                  additionalSecurityGroups:
+                    description: |-
+                      additionalSecurityGroups are attached beside the cluster's node groups.
+                      Filters match within the cluster's VPC.
+                    items:
+                      description: ResourceReference names AWS resources by id or
+                        by EC2 filters.
+                      properties:
+                        filters:
+                          description: filters must all match.
+                          items:
+                            description: Filter is a filter of an EC2 Describe call.
+                            properties:
+                              name:
+                                description: name is the filter's name, such as tag:Name.
+                                type: string
+                              values:
+                                description: values are alternatives. They may hold
+                                  the wildcards * and ?.
+                                items:
+                                  type: string
+                                type: array
+                            required:
+                            - name
+                            - values
+                            type: object
+                          type: array
+                        id:
+                          description: id is the resource's id.
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: give id or filters, not both
+                        rule: '!has(self.id) || !has(self.filters) || size(self.filters)
+                          == 0'
+                    maxItems: 64
+                    type: array
+                  ami:
+                    description: |-
+                      ami chooses the image. Without an id, one is looked up for the
+                      MachinePool's Kubernetes version and the instance type's architecture.
+                    properties:
+                      eksLookupType:
+                        description: |-
+                          eksLookupType is the family of EKS-optimized image to look up. The default
+                          is AmazonLinux up to Kubernetes 1.32 and AmazonLinux2023 after it.
+                        enum:
+                        - AmazonLinux
+                        - AmazonLinuxGPU
+                        - AmazonLinux2023
+                        - AmazonLinux2023GPU
+                        type: string
+                      id:
+                        description: id is the image's id.
+                        type: string
+                    type: object
+                  capacityReservationId:
+                    description: capacityReservationId is the reservation or Capacity
+                      Block to launch into.
+                    type: string
+                  capacityReservationPreference:
+                    description: |-
+                      capacityReservationPreference says whether instances may, must or must
+                      not use a reservation.
+                    enum:
+                    - ""
+                    - None
+                    - CapacityReservationsOnly
+                    - Open
+                    type: string
+                  enclaveOptions:
+                    description: enclaveOptions turns on Nitro Enclaves, which edge
+                      zones do not have.
+                    properties:
+                      enabled:
+                        description: enabled turns them on.
+                        type: boolean
+                    type: object
+                  iamInstanceProfile:
+                    description: iamInstanceProfile is the instance profile's name
+                      or ARN.
+                    type: string
+                  imageLookupBaseOS:
+                    description: imageLookupBaseOS is the .BaseOS of the lookup. It
+                      overrides the cluster's.
+                    type: string
+                  imageLookupFormat:
+                    description: |-
+                      imageLookupFormat is the image name to look for, as a Go template with
+                      .BaseOS and .K8sVersion. It overrides the cluster's.
+                    type: string
+                  imageLookupOrg:
+                    description: imageLookupOrg is the account that owns the image.
+                      It overrides the cluster's.
+                    type: string
+                  instanceMetadataOptions:
+                    description: instanceMetadataOptions configures the instance metadata
+                      service.
+                    properties:
+                      httpEndpoint:
+                        default: enabled
+                        description: httpEndpoint turns the service on or off.
+                        enum:
+                        - enabled
+                        - disabled
+                        type: string
+                      httpProtocolIpv6:
+                        default: disabled
+                        description: httpProtocolIpv6 turns its IPv6 address on or
+                          off.
+                        enum:
+                        - enabled
+                        - disabled
+                        type: string
+                      httpPutResponseHopLimit:
+                        default: 1
+                        description: httpPutResponseHopLimit is how many hops a token
+                          may travel.
+                        format: int64
+                        maximum: 64
+                        minimum: 1
+                        type: integer
+                      httpTokens:
+                        default: optional
+                        description: httpTokens is required for IMDSv2 alone.
+                        enum:
+                        - optional
+                        - required
+                        type: string
+                      instanceMetadataTags:
+                        default: disabled
+                        description: instanceMetadataTags lets an instance read its
+                          own tags.
+                        enum:
+                        - enabled
+                        - disabled
+                        type: string
+                    type: object
+                  instanceType:
+                    description: instanceType is the EC2 instance type, such as m6i.large.
+                    type: string
+                  marketType:
+                    description: |-
+                      marketType is how instances are bought. The default is Spot with
+                      spotMarketOptions, and OnDemand without.
+                    enum:
+                    - OnDemand
+                    - Spot
+                    - CapacityBlock
+                    type: string
+                  name:
+                    description: |-
+                      name is the name for a new launch template. The default comes from the
+                      pool's name. A template that exists keeps its name.
+                    type: string
+                  nonRootVolumes:
+                    description: nonRootVolumes are further EBS volumes, deleted with
+                      the instance.
+                    items:
+                      description: Volume is an EBS volume.
+                      properties:
+                        deviceName:
+                          description: |-
+                            deviceName is the device, such as /dev/sdb. The root volume always takes
+                            the image's root device.
+                          type: string
+                        encrypted:
+                          description: encrypted turns encryption on or off. The default
+                            is the account's.
+                          type: boolean
+                        encryptionKey:
+                          description: encryptionKey is the KMS key's id or ARN. It
+                            implies encrypted.
+                          type: string
+                        iops:
+                          description: iops is the provisioned I/O rate.
+                          format: int64
+                          maximum: 1000000
+                          minimum: 0
+                          type: integer
+                        size:
+                          description: size is in GiB.
+                          format: int64
+                          maximum: 65536
+                          minimum: 8
+                          type: integer
+                        throughput:
+                          description: throughput is in MiB/s.
+                          format: int64
+                          maximum: 2000
+                          minimum: 125
+                          type: integer
+                        type:
+                          description: type is the EBS volume type, such as gp3.
+                          type: string
+                      required:
+                      - size
+                      type: object
+                      x-kubernetes-validations:
+                      - message: type io1 and io2 need iops
+                        rule: '!has(self.type) || !(self.type in [''io1'', ''io2''])
+                          || (has(self.iops) && self.iops > 0)'
+                      - message: throughput needs type gp3
+                        rule: '!has(self.throughput) || (has(self.type) && self.type
+                          == ''gp3'')'
+                    maxItems: 128
+                    type: array
+                    x-kubernetes-validations:
+                    - message: each of nonRootVolumes needs a deviceName
+                      rule: self.all(v, has(v.deviceName) && size(v.deviceName) >
+                        0)
+                  privateDnsName:
+                    description: privateDnsName sets the form of instances' host names.
+                    properties:
+                      enableResourceNameDnsAAAARecord:
+                        description: enableResourceNameDnsAAAARecord answers IPv6
+                          queries for the resource name.
+                        type: boolean
+                      enableResourceNameDnsARecord:
+                        description: enableResourceNameDnsARecord answers IPv4 queries
+                          for the resource name.
+                        type: boolean
+                      hostnameType:
+                        description: hostnameType builds the name from the address
+                          or from the instance id.
+                        enum:
+                        - ip-name
+                        - resource-name
+                        type: string
+                    type: object
+                  rootVolume:
+                    description: rootVolume sizes the image's root device.
+                    properties:
+                      deviceName:
+                        description: |-
+                          deviceName is the device, such as /dev/sdb. The root volume always takes
+                          the image's root device.
+                        type: string
+                      encrypted:
+                        description: encrypted turns encryption on or off. The default
+                          is the account's.
+                        type: boolean
+                      encryptionKey:
+                        description: encryptionKey is the KMS key's id or ARN. It
+                          implies encrypted.
+                        type: string
+                      iops:
+                        description: iops is the provisioned I/O rate.
+                        format: int64
+                        maximum: 1000000
+                        minimum: 0
+                        type: integer
+                      size:
+                        description: size is in GiB.
+                        format: int64
+                        maximum: 65536
+                        minimum: 8
+                        type: integer
+                      throughput:
+                        description: throughput is in MiB/s.
+                        format: int64
+                        maximum: 2000
+                        minimum: 125
+                        type: integer
+                      type:
+                        description: type is the EBS volume type, such as gp3.
+                        type: string
+                    required:
+                    - size
+                    type: object
+                    x-kubernetes-validations:
+                    - message: type io1 and io2 need iops
+                      rule: '!has(self.type) || !(self.type in [''io1'', ''io2''])
+                        || (has(self.iops) && self.iops > 0)'
+                    - message: throughput needs type gp3
+                      rule: '!has(self.throughput) || (has(self.type) && self.type
+                        == ''gp3'')'
+                  spotMarketOptions:
+                    description: spotMarketOptions asks for Spot instances.
+                    properties:
+                      maxPrice:
+                        description: |-
+                          maxPrice is the highest hourly price, in US dollars. The default is the
+                          On-Demand price.
+                        type: string
+                    type: object
+                  sshKeyName:
+                    description: sshKeyName is the key pair. Unset or empty means
+                      none.
+                    type: string
+                  versionNumber:
+                    description: |-
+                      versionNumber holds the pool on one version of its template. Without it
+                      the pool follows the latest.
+                    format: int64
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - message: spotMarketOptions needs marketType Spot, or none
+                  rule: '!has(self.spotMarketOptions) || !has(self.marketType) ||
+                    self.marketType == ''Spot'''
+                - message: marketType CapacityBlock needs capacityReservationId
+                  rule: '!has(self.marketType) || self.marketType != ''CapacityBlock''
+                    || has(self.capacityReservationId)'
+                - message: capacityReservationId cannot be used with Spot instances
+                  rule: '!has(self.capacityReservationId) || !(has(self.spotMarketOptions)
+                    || (has(self.marketType) && self.marketType == ''Spot''))'
+                - message: with capacityReservationId, capacityReservationPreference
+                    must be CapacityReservationsOnly or unset
+                  rule: '!has(self.capacityReservationId) || !has(self.capacityReservationPreference)
+                    || self.capacityReservationPreference in ['''', ''CapacityReservationsOnly'']'
+              capacityRebalance:
+                description: capacityRebalance replaces Spot instances that are at
+                  risk of interruption.
+                type: boolean
+              defaultCoolDown:
+                description: defaultCoolDown is the pause between scaling activities.
+                  Unset or zero means 5m.
+                type: string
+                x-kubernetes-validations:
+                - message: defaultCoolDown is a duration such as 5m, and not negative
+                  rule: duration(self) >= duration('0s')
+              defaultInstanceWarmup:
+                description: |-
+                  defaultInstanceWarmup is how long a new instance takes to be of use. Unset
+                  or zero means 5m, and -1s means none.
+                type: string
+                x-kubernetes-validations:
+                - message: defaultInstanceWarmup is a duration such as 5m, or -1s
+                    for none
+                  rule: duration(self) >= duration('-1s')
+              ignition:
+                description: |-
+                  ignition says how Ignition bootstrap data reaches instances. Without it,
+                  the data goes into the launch template.
+                properties:
+                  proxy:
+                    description: proxy is used to fetch from the bucket. It needs
+                      version 3.1 or later.
+                    properties:
+                      httpProxy:
+                        description: httpProxy is the proxy's URL for HTTP.
+                        type: string
+                      httpsProxy:
+                        description: httpsProxy is the proxy's URL for HTTPS.
+                        type: string
+                      noProxy:
+                        description: noProxy lists hosts, domains and ranges to reach
+                          directly.
+                        items:
+                          maxLength: 2048
+                          type: string
+                        maxItems: 64
+                        type: array
+                    type: object
+                  storageType:
+                    default: ClusterObjectStore
+                    description: |-
+                      storageType is ClusterObjectStore for the cluster's S3 bucket, or
+                      UnencryptedUserData for the launch template.
+                    enum:
+                    - ClusterObjectStore
+                    - UnencryptedUserData
+                    type: string
+                  tls:
+                    description: tls is used to fetch from the bucket.
+                    properties:
+                      certificateAuthorities:
+                        description: certificateAuthorities lists the URLs of further
+                          CA bundles.
+                        items:
+                          maxLength: 65536
+                          type: string
+                        maxItems: 64
+                        type: array
+                    type: object
+                  version:
+                    description: |-
+                      version is the format of the configuration that points to the bucket. The
+                      default is 2.3.
+                    enum:
+                    - "2.3"
+                    - "3.0"
+                    - "3.1"
+                    - "3.2"
+                    - "3.3"
+                    - "3.4"
+                    type: string
+                type: object
+              lifecycleHooks:
+                description: lifecycleHooks hold instances while they launch or terminate.
+                items:
+                  description: LifecycleHook is an Auto Scaling lifecycle hook.
+                  properties:
+                    defaultResult:
+                      description: defaultResult applies on a timeout. The default
+                        is ABANDON.
+                      enum:
+                      - CONTINUE
+                      - ABANDON
+                      type: string
+                    heartbeatTimeout:
+                      description: heartbeatTimeout is how long an instance is held.
+                        The default is 1h.
+                      type: string
+                      x-kubernetes-validations:
+                      - message: heartbeatTimeout is a duration from 30s to 48h
+                        rule: duration(self) >= duration('30s') && duration(self)
+                          <= duration('48h')
+                    lifecycleTransition:
+                      description: lifecycleTransition is when the hook applies.
+                      enum:
+                      - autoscaling:EC2_INSTANCE_LAUNCHING
+                      - autoscaling:EC2_INSTANCE_TERMINATING
+                      type: string
+                    name:
+                      description: name is the hook's name.
+                      maxLength: 255
+                      minLength: 1
+                      type: string
+                    notificationMetadata:
+                      description: notificationMetadata is added to each notification.
+                      type: string
+                    notificationTargetARN:
+                      description: notificationTargetARN is the SNS topic or SQS queue
+                        to notify.
+                      type: string
+                    roleARN:
+                      description: roleARN is the role that may publish to the target.
+                      type: string
+                  required:
+                  - lifecycleTransition
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: notificationTargetARN and roleARN go together
+                    rule: has(self.notificationTargetARN) == has(self.roleARN)
+                maxItems: 50
+                type: array
+                x-kubernetes-validations:
+                - message: lifecycleHooks need distinct names
+                  rule: self.all(a, self.exists_one(b, b.name == a.name))
+              maxSize:
+                default: 1
+                description: maxSize is the group's greatest size.
+                format: int32
+                minimum: 1
+                type: integer
+              minSize:
+                default: 1
+                description: minSize is the group's least size.
+                format: int32
+                minimum: 0
+                type: integer
+              mixedInstancesPolicy:
+                description: mixedInstancesPolicy mixes instance types and ways to
+                  buy them.
+                properties:
+                  instancesDistribution:
+                    description: instancesDistribution splits the group between On-Demand
+                      and Spot.
+                    properties:
+                      onDemandAllocationStrategy:
+                        default: prioritized
+                        description: onDemandAllocationStrategy orders the instance
+                          types for On-Demand.
+                        enum:
+                        - prioritized
+                        - lowest-price
+                        type: string
+                      onDemandBaseCapacity:
+                        default: 0
+                        description: onDemandBaseCapacity is how many instances are
+                          On-Demand in any case.
+                        format: int64
+                        maximum: 2147483647
+                        minimum: 0
+                        type: integer
+                      onDemandPercentageAboveBaseCapacity:
+                        default: 100
+                        description: onDemandPercentageAboveBaseCapacity is On-Demand's
+                          share of the rest.
+                        format: int64
+                        maximum: 100
+                        minimum: 0
+                        type: integer
+                      spotAllocationStrategy:
+                        default: lowest-price
+                        description: spotAllocationStrategy orders the instance types
+                          for Spot.
+                        enum:
+                        - lowest-price
+                        - capacity-optimized
+                        - capacity-optimized-prioritized
+                        - price-capacity-optimized
+                        type: string
+                    type: object
+                  overrides:
+                    description: overrides are the instance types to use in place
+                      of the template's.
+                    items:
+                      description: InstanceOverride is an instance type that a group
+                        may launch.
+                      properties:
+                        instanceType:
+                          description: instanceType is the EC2 instance type.
+                          type: string
+                      required:
+                      - instanceType
+                      type: object
+                    maxItems: 40
+                    type: array
+                type: object
+              placement:
+                description: placement narrows the selected subnets.
+                properties:
+                  excludeZones:
+                    description: excludeZones lists zones to stay out of, by name
+                      or by id.
+                    items:
+                      type: string
+                    type: array
+                  maxZones:
+                    description: 'maxZones keeps this many zones at most: those with
+                      most free addresses.'
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  minFreeAddresses:
+                    description: |-
+                      minFreeAddresses passes over subnets with fewer free addresses, unless the
+                      pool already runs in them.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  minZones:
+                    description: minZones refuses a placement in fewer zones. The
+                      default is 1.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  subnetsPerZone:
+                    description: |-
+                      subnetsPerZone is All (the default), or One for the subnet with most free
+                      addresses in each zone.
+                    enum:
+                    - One
+                    - All
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: minZones must not exceed maxZones
+                  rule: '!has(self.minZones) || !has(self.maxZones) || self.minZones
+                    <= self.maxZones'
+              providerID:
+                description: providerID is the group's ARN. Berth writes it.
+                type: string
+              providerIDList:
+                description: providerIDList lists the pool's instances. Berth writes
+                  it.
+                items:
+                  type: string
+                maxItems: 10000
+                type: array
+              refreshPreferences:
+                description: refreshPreferences govern how instances are replaced
+                  after a change.
+                properties:
+                  disable:
+                    description: disable leaves running instances alone after a change.
+                    type: boolean
+                  instanceWarmup:
+                    description: |-
+                      instanceWarmup is the wait after each new instance, in seconds. The
+                      default is the group's defaultInstanceWarmup.
+                    format: int64
+                    maximum: 2147483647
+                    minimum: 0
+                    type: integer
+                  maxHealthyPercentage:
+                    description: maxHealthyPercentage is how far the group may grow
+                      meanwhile. The default is 100.
+                    format: int64
+                    maximum: 200
+                    minimum: 100
+                    type: integer
+                  minHealthyPercentage:
+                    description: |-
+                      minHealthyPercentage is the share of the group that stays in service. The
+                      default is 90.
+                    format: int64
+                    maximum: 100
+                    minimum: 0
+                    type: integer
+                  strategy:
+                    description: strategy is Rolling.
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: maxHealthyPercentage needs minHealthyPercentage
+                  rule: '!has(self.maxHealthyPercentage) || has(self.minHealthyPercentage)'
+                - message: maxHealthyPercentage may exceed minHealthyPercentage by
+                    100 at most
+                  rule: '!has(self.maxHealthyPercentage) || !has(self.minHealthyPercentage)
+                    || self.maxHealthyPercentage - self.minHealthyPercentage <= 100'
+                - message: strategy must be Rolling
+                  rule: (has(self.disable) && self.disable) || !has(self.strategy)
+                    || self.strategy in ['', 'Rolling']
+              subnets:
+                description: |-
+                  subnets names subnets by id or by EC2 filters. Ids are taken as written.
+                  The filters of all entries must match, within the requested zones and type.
+                items:
+                  description: ResourceReference names AWS resources by id or by EC2
+                    filters.
+                  properties:
+                    filters:
+                      description: filters must all match.
+                      items:
+                        description: Filter is a filter of an EC2 Describe call.
+                        properties:
+                          name:
+                            description: name is the filter's name, such as tag:Name.
+                            type: string
+                          values:
+                            description: values are alternatives. They may hold the
+                              wildcards * and ?.
+                            items:
+                              type: string
+                            type: array
+                        required:
+                        - name
+                        - values
+                        type: object
+                      type: array
+                    id:
+                      description: id is the resource's id.
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: give id or filters, not both
+                    rule: '!has(self.id) || !has(self.filters) || size(self.filters)
+                      == 0'
+                maxItems: 200
+                type: array
+              suspendProcesses:
+                description: suspendProcesses stops some of Auto Scaling's own work.
+                properties:
+                  all:
+                    description: all suspends every process that is not set to false
+                      in processes.
+                    type: boolean
+                  processes:
+                    description: processes chooses them one by one.
+                    properties:
+                      addToLoadBalancer:
+                        description: addToLoadBalancer registers new instances with
+                          load balancers.
+                        type: boolean
+                      alarmNotification:
+                        description: alarmNotification scales on CloudWatch alarms.
+                        type: boolean
+                      azRebalance:
+                        description: azRebalance evens instances out over the zones.
+                        type: boolean
+                      healthCheck:
+                        description: healthCheck marks instances unhealthy.
+                        type: boolean
+                      instanceRefresh:
+                        description: instanceRefresh replaces instances in a refresh.
+                        type: boolean
+                      launch:
+                        description: launch adds instances.
+                        type: boolean
+                      replaceUnhealthy:
+                        description: replaceUnhealthy replaces unhealthy instances.
+                        type: boolean
+                      scheduledActions:
+                        description: scheduledActions scales on a schedule.
+                        type: boolean
+                      terminate:
+                        description: terminate removes instances.
+                        type: boolean
+                    type: object
+                type: object
+            required:
+            - awsLaunchTemplate
+            - maxSize
+            - minSize
+            type: object
+            x-kubernetes-validations:
+            - message: minSize must not exceed maxSize
+              rule: self.minSize <= self.maxSize
+            - message: with mixedInstancesPolicy, ask for Spot in its instancesDistribution,
+                not in awsLaunchTemplate
+              rule: '!has(self.mixedInstancesPolicy) || !(has(self.awsLaunchTemplate.spotMarketOptions)
+                || (has(self.awsLaunchTemplate.marketType) && self.awsLaunchTemplate.marketType
+                == ''Spot''))'
+          status:
+            description: status is the group as last seen.
+            properties:
+              asgStatus:
+                description: asgStatus is set by Auto Scaling while it deletes the
+                  group.
+                type: string
+              conditions:
+                description: conditions describe the pool's state.
+                items:
+                  description: |-
+                    Condition is one aspect of a pool's state. Unlike metav1.Condition it also
+                    holds what CAPA stored: a severity, and no reason.
+                  properties:
+                    lastTransitionTime:
+                      description: lastTransitionTime is when the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: message gives the cause and the way out.
+                      maxLength: 10240
+                      type: string
+                    observedGeneration:
+                      description: observedGeneration is the generation of the pool
+                        that the condition describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: reason is the cause's fixed name.
+                      maxLength: 256
+                      type: string
+                    severity:
+                      description: severity is set by CAPA alone.
+                      maxLength: 32
+                      type: string
+                    status:
+                      description: status is True, False or Unknown.
+                      type: string
+                    type:
+                      description: type is the aspect.
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - status
+                  - type
+                  type: object
+                type: array
+              failureMessage:
+                description: failureMessage is CAPA's. Berth clears it and reports
+                  in conditions.
+                type: string
+              failureReason:
+                description: failureReason is CAPA's. Berth clears it and reports
+                  in conditions.
+                type: string
+              groupName:
+                description: groupName is the Auto Scaling group's name.
+                type: string
+              infrastructureMachineKind:
+                description: |-
+                  infrastructureMachineKind is CAPA's. Berth makes no Machine for an
+                  instance, and clears it.
+                type: string
+              initialization:
+                description: initialization holds the same for Cluster API's v1beta2
+                  contract.
+                properties:
+                  provisioned:
+                    description: provisioned is true from the time that the group
+                      or nodegroup first exists.
+                    type: boolean
+                type: object
+              instances:
+                description: instances lists the group's instances.
+                items:
+                  description: InstanceStatus describes one instance.
+                  properties:
+                    instanceID:
+                      description: instanceID is the instance's id.
+                      type: string
+                    version:
+                      description: version is set by CAPA alone.
+                      type: string
+                  type: object
+                type: array
+              launchTemplateID:
+                description: launchTemplateID is the id of the pool's launch template.
+                type: string
+              launchTemplateVersion:
+                description: launchTemplateVersion is the template's latest version.
+                type: string
+              placement:
+                description: placement is what the placement rules give for the pool.
+                properties:
+                  rejected:
+                    description: rejected sums up, by reason, the subnets that were
+                      not chosen.
+                    items:
+                      description: RejectedSubnets counts the subnets passed over
+                        for one reason.
+                      properties:
+                        count:
+                          description: count is the number of subnets.
+                          format: int32
+                          type: integer
+                        examples:
+                          description: examples holds the ids of the first few.
+                          items:
+                            type: string
+                          maxItems: 5
+                          type: array
+                        reason:
+                          description: reason is the rejection's fixed name.
+                          type: string
+                      required:
+                      - count
+                      - reason
+                      type: object
+                    type: array
+                  strategy:
+                    description: strategy is the rule that selected the subnets.
+                    type: string
+                  subnetType:
+                    description: subnetType is public, private or mixed, after the
+                      chosen subnets.
+                    type: string
+                  subnets:
+                    description: subnets are the chosen subnets, by zone and then
+                      id.
+                    items:
+                      description: PlacedSubnet is a subnet that a pool is placed
+                        in.
+                      properties:
+                        id:
+                          description: id is the subnet's id.
+                          type: string
+                        type:
+                          description: type is public or private.
+                          type: string
+                        zone:
+                          description: zone is the name of the subnet's zone.
+                          type: string
+                      required:
+                      - id
+                      type: object
+                    type: array
+                  warnings:
+                    description: warnings name what may surprise in this placement.
+                    items:
+                      description: PlacementWarning is something that may surprise
+                        in a placement.
+                      properties:
+                        message:
+                          description: message explains it.
+                          type: string
+                        reason:
+                          description: reason is the warning's fixed name.
+                          type: string
+                      required:
+                      - reason
+                      type: object
+                    type: array
+                  zones:
+                    description: zones lists the chosen subnets' zones, separated
+                      by commas.
+                    type: string
+                type: object
+              ready:
+                description: |-
+                  ready is true from the time that the group or nodegroup first exists.
+                  Cluster API copies instances to the MachinePool only while it is true.
+                  For the pool's health, see the condition Ready.
+                type: boolean
+              replicas:
+                description: replicas is the number of instances.
+                format: int32
+                type: integer
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

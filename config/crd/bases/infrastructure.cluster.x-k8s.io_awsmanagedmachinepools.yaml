@@ -1,0 +1,936 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  labels:
+    cluster.x-k8s.io/v1beta2: v1beta2
+  name: awsmanagedmachinepools.infrastructure.cluster.x-k8s.io
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  names:
+    categories:
+    - cluster-api
+    kind: AWSManagedMachinePool
+    listKind: AWSManagedMachinePoolList
+    plural: awsmanagedmachinepools
+    shortNames:
+    - awsmmp
+    singular: awsmanagedmachinepool
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.replicas
+      name: Replicas
+      type: integer
+    - jsonPath: .status.placement.zones
+      name: Zones
+      type: string
+    - jsonPath: .status.placement.subnetType
+      name: Subnets
+      type: string
+    - jsonPath: .status.nodegroupName
+      name: Nodegroup
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1beta2
+    schema:
+      openAPIV3Schema:
+        description: AWSManagedMachinePool is an EKS managed nodegroup behind a MachinePool.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            default: {}
+            description: spec is the nodegroup that is wanted.
+            properties:
+              additionalTags:
+                additionalProperties:
+                  type: string
+                description: additionalTags go on the pool's AWS resources, over the
+                  cluster's.
+                maxProperties: 50
+                type: object
+                x-kubernetes-validations:
+                - message: a key of additionalTags has 1 to 128 characters
+                  rule: self.all(k, size(k) >= 1 && size(k) <= 128)
+                - message: 'keys of additionalTags cannot start with aws:'
+                  rule: self.all(k, !k.startsWith('aws:'))
+                - message: a value of additionalTags has 256 characters at most
+                  rule: self.all(k, size(self[k]) <= 256)
+              amiType:
+                description: |-
+                  amiType is the family of EKS image. When unset, Berth chooses one that
+                  exists for the Kubernetes version and the instance type.
+                enum:
+                - AL2_x86_64
+                - AL2_x86_64_GPU
+                - AL2_ARM_64
+                - CUSTOM
+                - BOTTLEROCKET_ARM_64
+                - BOTTLEROCKET_x86_64
+                - BOTTLEROCKET_ARM_64_FIPS
+                - BOTTLEROCKET_x86_64_FIPS
+                - BOTTLEROCKET_ARM_64_NVIDIA
+                - BOTTLEROCKET_x86_64_NVIDIA
+                - WINDOWS_CORE_2019_x86_64
+                - WINDOWS_FULL_2019_x86_64
+                - WINDOWS_CORE_2022_x86_64
+                - WINDOWS_FULL_2022_x86_64
+                - AL2023_x86_64_STANDARD
+                - AL2023_ARM_64_STANDARD
+                - AL2023_x86_64_NEURON
+                - AL2023_x86_64_NVIDIA
+                - AL2023_ARM_64_NVIDIA
+                type: string
+              amiVersion:
+                description: |-
+                  amiVersion is the image's release, such as 1.33.0-20250701. When unset,
+                  a new nodegroup and an upgrade take the latest.
+                minLength: 2
+                type: string
+              availabilityZoneSubnetType:
+                description: |-
+                  availabilityZoneSubnetType keeps public subnets, private ones or all. When
+                  unset it is all if zones or subnets are given, and private otherwise.
+                enum:
+                - public
+                - private
+                - all
+                type: string
+              availabilityZones:
+                description: |-
+                  availabilityZones lists the zones to use, by name or by id. When empty,
+                  the MachinePool's failureDomains apply.
+                items:
+                  type: string
+                type: array
+              awsLaunchTemplate:
+                description: awsLaunchTemplate describes the instances in full.
+                properties:
+                  additionalSecurityGroups:
+                    description: |-
+                      additionalSecurityGroups are attached beside the cluster's node groups.
+                      Filters match within the cluster's VPC.
+                    items:
+                      description: ResourceReference names AWS resources by id or
+                        by EC2 filters.
+                      properties:
+                        filters:
+                          description: filters must all match.
+                          items:
+                            description: Filter is a filter of an EC2 Describe call.
+                            properties:
+                              name:
+                                description: name is the filter's name, such as tag:Name.
+                                type: string
+                              values:
+                                description: values are alternatives. They may hold
+                                  the wildcards * and ?.
+                                items:
+                                  type: string
+                                type: array
+                            required:
+                            - name
+                            - values
+                            type: object
+                          type: array
+                        id:
+                          description: id is the resource's id.
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: give id or filters, not both
+                        rule: '!has(self.id) || !has(self.filters) || size(self.filters)
+                          == 0'
+                    maxItems: 64
+                    type: array
+                  ami:
+                    description: |-
+                      ami chooses the image. Without an id, one is looked up for the
+                      MachinePool's Kubernetes version and the instance type's architecture.
+                    properties:
+                      eksLookupType:
+                        description: |-
+                          eksLookupType is the family of EKS-optimized image to look up. The default
+                          is AmazonLinux up to Kubernetes 1.32 and AmazonLinux2023 after it.
+                        enum:
+                        - AmazonLinux
+                        - AmazonLinuxGPU
+                        - AmazonLinux2023
+                        - AmazonLinux2023GPU
+                        type: string
+                      id:
+                        description: id is the image's id.
+                        type: string
+                    type: object
+                  capacityReservationId:
+                    description: capacityReservationId is the reservation or Capacity
+                      Block to launch into.
+                    type: string
+                  capacityReservationPreference:
+                    description: |-
+                      capacityReservationPreference says whether instances may, must or must
+                      not use a reservation.
+                    enum:
+                    - ""
+                    - None
+                    - CapacityReservationsOnly
+                    - Open
+                    type: string
+                  enclaveOptions:
+                    description: enclaveOptions turns on Nitro Enclaves, which edge
+                      zones do not have.
+                    properties:
+                      enabled:
+                        description: enabled turns them on.
+                        type: boolean
+                    type: object
+                  iamInstanceProfile:
+                    description: iamInstanceProfile is the instance profile's name
+                      or ARN.
+                    type: string
+                  imageLookupBaseOS:
+                    description: imageLookupBaseOS is the .BaseOS of the lookup. It
+                      overrides the cluster's.
+                    type: string
+                  imageLookupFormat:
+                    description: |-
+                      imageLookupFormat is the image name to look for, as a Go template with
+                      .BaseOS and .K8sVersion. It overrides the cluster's.
+                    type: string
+                  imageLookupOrg:
+                    description: imageLookupOrg is the account that owns the image.
+                      It overrides the cluster's.
+                    type: string
+                  instanceMetadataOptions:
+                    description: instanceMetadataOptions configures the instance metadata
+                      service.
+                    properties:
+                      httpEndpoint:
+                        default: enabled
+                        description: httpEndpoint turns the service on or off.
+                        enum:
+                        - enabled
+                        - disabled
+                        type: string
+                      httpProtocolIpv6:
+                        default: disabled
+                        description: httpProtocolIpv6 turns its IPv6 address on or
+                          off.
+                        enum:
+                        - enabled
+                        - disabled
+                        type: string
+                      httpPutResponseHopLimit:
+                        default: 1
+                        description: httpPutResponseHopLimit is how many hops a token
+                          may travel.
+                        format: int64
+                        maximum: 64
+                        minimum: 1
+                        type: integer
+                      httpTokens:
+                        default: optional
+                        description: httpTokens is required for IMDSv2 alone.
+                        enum:
+                        - optional
+                        - required
+                        type: string
+                      instanceMetadataTags:
+                        default: disabled
+                        description: instanceMetadataTags lets an instance read its
+                          own tags.
+                        enum:
+                        - enabled
+                        - disabled
+                        type: string
+                    type: object
+                  instanceType:
+                    description: instanceType is the EC2 instance type, such as m6i.large.
+                    type: string
+                  marketType:
+                    description: |-
+                      marketType is how instances are bought. The default is Spot with
+                      spotMarketOptions, and OnDemand without.
+                    enum:
+                    - OnDemand
+                    - Spot
+                    - CapacityBlock
+                    type: string
+                  name:
+                    description: |-
+                      name is the name for a new launch template. The default comes from the
+                      pool's name. A template that exists keeps its name.
+                    type: string
+                  nonRootVolumes:
+                    description: nonRootVolumes are further EBS volumes, deleted with
+                      the instance.
+                    items:
+                      description: Volume is an EBS volume.
+                      properties:
+                        deviceName:
+                          description: |-
+                            deviceName is the device, such as /dev/sdb. The root volume always takes
+                            the image's root device.
+                          type: string
+                        encrypted:
+                          description: encrypted turns encryption on or off. The default
+                            is the account's.
+                          type: boolean
+                        encryptionKey:
+                          description: encryptionKey is the KMS key's id or ARN. It
+                            implies encrypted.
+                          type: string
+                        iops:
+                          description: iops is the provisioned I/O rate.
+                          format: int64
+                          maximum: 1000000
+                          minimum: 0
+                          type: integer
+                        size:
+                          description: size is in GiB.
+                          format: int64
+                          maximum: 65536
+                          minimum: 8
+                          type: integer
+                        throughput:
+                          description: throughput is in MiB/s.
+                          format: int64
+                          maximum: 2000
+                          minimum: 125
+                          type: integer
+                        type:
+                          description: type is the EBS volume type, such as gp3.
+                          type: string
+                      required:
+                      - size
+                      type: object
+                      x-kubernetes-validations:
+                      - message: type io1 and io2 need iops
+                        rule: '!has(self.type) || !(self.type in [''io1'', ''io2''])
+                          || (has(self.iops) && self.iops > 0)'
+                      - message: throughput needs type gp3
+                        rule: '!has(self.throughput) || (has(self.type) && self.type
+                          == ''gp3'')'
+                    maxItems: 128
+                    type: array
+                    x-kubernetes-validations:
+                    - message: each of nonRootVolumes needs a deviceName
+                      rule: self.all(v, has(v.deviceName) && size(v.deviceName) >
+                        0)
+                  privateDnsName:
+                    description: privateDnsName sets the form of instances' host names.
+                    properties:
+                      enableResourceNameDnsAAAARecord:
+                        description: enableResourceNameDnsAAAARecord answers IPv6
+                          queries for the resource name.
+                        type: boolean
+                      enableResourceNameDnsARecord:
+                        description: enableResourceNameDnsARecord answers IPv4 queries
+                          for the resource name.
+                        type: boolean
+                      hostnameType:
+                        description: hostnameType builds the name from the address
+                          or from the instance id.
+                        enum:
+                        - ip-name
+                        - resource-name
+                        type: string
+                    type: object
+                  rootVolume:
+                    description: rootVolume sizes the image's root device.
+                    properties:
+                      deviceName:
+                        description: |-
+                          deviceName is the device, such as /dev/sdb. The root volume always takes
+                          the image's root device.
+                        type: string
+                      encrypted:
+                        description: encrypted turns encryption on or off. The default
+                          is the account's.
+                        type: boolean
+                      encryptionKey:
+                        description: encryptionKey is the KMS key's id or ARN. It
+                          implies encrypted.
+                        type: string
+                      iops:
+                        description: iops is the provisioned I/O rate.
+                        format: int64
+                        maximum: 1000000
+                        minimum: 0
+                        type: integer
+                      size:
+                        description: size is in GiB.
+                        format: int64
+                        maximum: 65536
+                        minimum: 8
+                        type: integer
+                      throughput:
+                        description: throughput is in MiB/s.
+                        format: int64
+                        maximum: 2000
+                        minimum: 125
+                        type: integer
+                      type:
+                        description: type is the EBS volume type, such as gp3.
+                        type: string
+                    required:
+                    - size
+                    type: object
+                    x-kubernetes-validations:
+                    - message: type io1 and io2 need iops
+                      rule: '!has(self.type) || !(self.type in [''io1'', ''io2''])
+                        || (has(self.iops) && self.iops > 0)'
+                    - message: throughput needs type gp3
+                      rule: '!has(self.throughput) || (has(self.type) && self.type
+                        == ''gp3'')'
+                  spotMarketOptions:
+                    description: spotMarketOptions asks for Spot instances.
+                    properties:
+                      maxPrice:
+                        description: |-
+                          maxPrice is the highest hourly price, in US dollars. The default is the
+                          On-Demand price.
+                        type: string
+                    type: object
+                  sshKeyName:
+                    description: sshKeyName is the key pair. Unset or empty means
+                      none.
+                    type: string
+                  versionNumber:
+                    description: |-
+                      versionNumber holds the pool on one version of its template. Without it
+                      the pool follows the latest.
+                    format: int64
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - message: spotMarketOptions needs marketType Spot, or none
+                  rule: '!has(self.spotMarketOptions) || !has(self.marketType) ||
+                    self.marketType == ''Spot'''
+                - message: marketType CapacityBlock needs capacityReservationId
+                  rule: '!has(self.marketType) || self.marketType != ''CapacityBlock''
+                    || has(self.capacityReservationId)'
+                - message: capacityReservationId cannot be used with Spot instances
+                  rule: '!has(self.capacityReservationId) || !(has(self.spotMarketOptions)
+                    || (has(self.marketType) && self.marketType == ''Spot''))'
+                - message: with capacityReservationId, capacityReservationPreference
+                    must be CapacityReservationsOnly or unset
+                  rule: '!has(self.capacityReservationId) || !has(self.capacityReservationPreference)
+                    || self.capacityReservationPreference in ['''', ''CapacityReservationsOnly'']'
+              capacityType:
+                default: onDemand
+                description: capacityType is onDemand or spot.
+                enum:
+                - onDemand
+                - spot
+                type: string
+              diskSize:
+                description: diskSize is the root volume's size in GiB.
+                format: int32
+                type: integer
+              eksNodegroupName:
+                description: |-
+                  eksNodegroupName is the name of the pool's first nodegroup. Berth defaults it
+                  to <namespace>_<name>. The name in use is status.nodegroupName.
+                maxLength: 63
+                type: string
+                x-kubernetes-validations:
+                - message: eksNodegroupName has letters, digits, - and _, and starts
+                    with a letter or digit
+                  rule: self.matches('^([0-9A-Za-z][0-9A-Za-z_-]*)?$')
+              instanceType:
+                description: instanceType is the EC2 instance type. EKS's default
+                  is t3.medium.
+                type: string
+              labels:
+                additionalProperties:
+                  type: string
+                description: labels go on the Nodes.
+                type: object
+              lifecycleHooks:
+                description: lifecycleHooks hold instances while they launch or terminate.
+                items:
+                  description: LifecycleHook is an Auto Scaling lifecycle hook.
+                  properties:
+                    defaultResult:
+                      description: defaultResult applies on a timeout. The default
+                        is ABANDON.
+                      enum:
+                      - CONTINUE
+                      - ABANDON
+                      type: string
+                    heartbeatTimeout:
+                      description: heartbeatTimeout is how long an instance is held.
+                        The default is 1h.
+                      type: string
+                      x-kubernetes-validations:
+                      - message: heartbeatTimeout is a duration from 30s to 48h
+                        rule: duration(self) >= duration('30s') && duration(self)
+                          <= duration('48h')
+                    lifecycleTransition:
+                      description: lifecycleTransition is when the hook applies.
+                      enum:
+                      - autoscaling:EC2_INSTANCE_LAUNCHING
+                      - autoscaling:EC2_INSTANCE_TERMINATING
+                      type: string
+                    name:
+                      description: name is the hook's name.
+                      maxLength: 255
+                      minLength: 1
+                      type: string
+                    notificationMetadata:
+                      description: notificationMetadata is added to each notification.
+                      type: string
+                    notificationTargetARN:
+                      description: notificationTargetARN is the SNS topic or SQS queue
+                        to notify.
+                      type: string
+                    roleARN:
+                      description: roleARN is the role that may publish to the target.
+                      type: string
+                  required:
+                  - lifecycleTransition
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: notificationTargetARN and roleARN go together
+                    rule: has(self.notificationTargetARN) == has(self.roleARN)
+                maxItems: 50
+                type: array
+                x-kubernetes-validations:
+                - message: lifecycleHooks need distinct names
+                  rule: self.all(a, self.exists_one(b, b.name == a.name))
+              nodeRepairConfig:
+                description: nodeRepairConfig lets EKS replace unhealthy nodes.
+                properties:
+                  enabled:
+                    default: false
+                    description: enabled turns it on.
+                    type: boolean
+                type: object
+              placement:
+                description: placement narrows the selected subnets.
+                properties:
+                  excludeZones:
+                    description: excludeZones lists zones to stay out of, by name
+                      or by id.
+                    items:
+                      type: string
+                    type: array
+                  maxZones:
+                    description: 'maxZones keeps this many zones at most: those with
+                      most free addresses.'
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  minFreeAddresses:
+                    description: |-
+                      minFreeAddresses passes over subnets with fewer free addresses, unless the
+                      pool already runs in them.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  minZones:
+                    description: minZones refuses a placement in fewer zones. The
+                      default is 1.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  subnetsPerZone:
+                    description: |-
+                      subnetsPerZone is All (the default), or One for the subnet with most free
+                      addresses in each zone.
+                    enum:
+                    - One
+                    - All
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: minZones must not exceed maxZones
+                  rule: '!has(self.minZones) || !has(self.maxZones) || self.minZones
+                    <= self.maxZones'
+              providerIDList:
+                description: providerIDList lists the pool's instances. Berth writes
+                  it.
+                items:
+                  type: string
+                maxItems: 10000
+                type: array
+              remoteAccess:
+                description: remoteAccess allows SSH to the nodes.
+                properties:
+                  public:
+                    description: public opens port 22 to the internet.
+                    type: boolean
+                  sourceSecurityGroups:
+                    description: sourceSecurityGroups may connect, beside the cluster's
+                      and its bastion's groups.
+                    items:
+                      type: string
+                    type: array
+                  sshKeyName:
+                    description: sshKeyName is the key pair. The default is the control
+                      plane's.
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: sourceSecurityGroups must be empty when public is true
+                  rule: '!has(self.public) || !self.public || !has(self.sourceSecurityGroups)
+                    || size(self.sourceSecurityGroups) == 0'
+              roleAdditionalPolicies:
+                description: |-
+                  roleAdditionalPolicies lists the ARNs of further policies for a role that
+                  Berth creates. It needs --allow-additional-role-policies.
+                items:
+                  type: string
+                type: array
+              roleName:
+                description: |-
+                  roleName is the nodes' IAM role. Berth defaults it to CAPA's default role,
+                  or, with --create-node-roles, to a role of the pool's own.
+                maxLength: 64
+                type: string
+              rolePath:
+                description: rolePath is the path of a role that Berth creates.
+                type: string
+              rolePermissionsBoundary:
+                description: rolePermissionsBoundary is the ARN of the boundary of
+                  a role that Berth creates.
+                type: string
+              scaling:
+                description: scaling bounds the nodegroup's size.
+                properties:
+                  maxSize:
+                    description: maxSize is the greatest size.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  minSize:
+                    description: minSize is the least size.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - message: minSize must not exceed maxSize
+                  rule: '!has(self.minSize) || !has(self.maxSize) || self.minSize
+                    <= self.maxSize'
+              subnetChangePolicy:
+                description: |-
+                  subnetChangePolicy says what happens when the rules give other subnets than
+                  the nodegroup has. Report (the default) says so in the condition Placed.
+                  Replace makes a new nodegroup, and deletes the old one once its Nodes are ready.
+                enum:
+                - Report
+                - Replace
+                type: string
+              subnetIDs:
+                description: subnetIDs names subnets by id, as entries of subnets
+                  do.
+                items:
+                  type: string
+                type: array
+              subnets:
+                description: |-
+                  subnets names subnets by id or by EC2 filters. Ids are taken as written.
+                  The filters of all entries must match, within the requested zones and type.
+                items:
+                  description: ResourceReference names AWS resources by id or by EC2
+                    filters.
+                  properties:
+                    filters:
+                      description: filters must all match.
+                      items:
+                        description: Filter is a filter of an EC2 Describe call.
+                        properties:
+                          name:
+                            description: name is the filter's name, such as tag:Name.
+                            type: string
+                          values:
+                            description: values are alternatives. They may hold the
+                              wildcards * and ?.
+                            items:
+                              type: string
+                            type: array
+                        required:
+                        - name
+                        - values
+                        type: object
+                      type: array
+                    id:
+                      description: id is the resource's id.
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: give id or filters, not both
+                    rule: '!has(self.id) || !has(self.filters) || size(self.filters)
+                      == 0'
+                maxItems: 200
+                type: array
+              taints:
+                description: taints go on the Nodes.
+                items:
+                  description: Taint is a taint on a nodegroup's Nodes.
+                  properties:
+                    effect:
+                      description: effect is what the taint does.
+                      enum:
+                      - no-schedule
+                      - no-execute
+                      - prefer-no-schedule
+                      type: string
+                    key:
+                      description: key is the taint's key.
+                      type: string
+                    value:
+                      description: value is the taint's value, and may be empty.
+                      type: string
+                  required:
+                  - effect
+                  - key
+                  - value
+                  type: object
+                maxItems: 50
+                type: array
+              updateConfig:
+                description: updateConfig bounds how many nodes an upgrade takes at
+                  once. The default is one.
+                properties:
+                  maxUnavailable:
+                    description: maxUnavailable is a number of nodes.
+                    format: int32
+                    maximum: 100
+                    minimum: 1
+                    type: integer
+                  maxUnavailablePercentage:
+                    description: maxUnavailablePercentage is a share of the nodes.
+                    format: int32
+                    maximum: 100
+                    minimum: 1
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - message: give one of maxUnavailable and maxUnavailablePercentage
+                  rule: has(self.maxUnavailable) != has(self.maxUnavailablePercentage)
+            type: object
+            x-kubernetes-validations:
+            - message: with awsLaunchTemplate, set instanceType there
+              rule: '!has(self.awsLaunchTemplate) || !has(self.instanceType)'
+            - message: with awsLaunchTemplate, set its rootVolume in place of diskSize
+              rule: '!has(self.awsLaunchTemplate) || !has(self.diskSize)'
+            - message: with awsLaunchTemplate, set its sshKeyName in place of remoteAccess
+              rule: '!has(self.awsLaunchTemplate) || !has(self.remoteAccess)'
+            - message: EKS refuses awsLaunchTemplate.iamInstanceProfile; set roleName
+              rule: self.?awsLaunchTemplate.?iamInstanceProfile.orValue('') == ''
+            - message: EKS refuses Spot options in awsLaunchTemplate; set capacityType
+                to spot
+              rule: '!self.?awsLaunchTemplate.?spotMarketOptions.hasValue() && self.?awsLaunchTemplate.?marketType.orValue('''')
+                != ''Spot'''
+            - message: amiType CUSTOM needs awsLaunchTemplate
+              rule: '!has(self.amiType) || self.amiType != ''CUSTOM'' || has(self.awsLaunchTemplate)'
+          status:
+            description: status is the nodegroup as last seen.
+            properties:
+              conditions:
+                description: conditions describe the pool's state.
+                items:
+                  description: |-
+                    Condition is one aspect of a pool's state. Unlike metav1.Condition it also
+                    holds what CAPA stored: a severity, and no reason.
+                  properties:
+                    lastTransitionTime:
+                      description: lastTransitionTime is when the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: message gives the cause and the way out.
+                      maxLength: 10240
+                      type: string
+                    observedGeneration:
+                      description: observedGeneration is the generation of the pool
+                        that the condition describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: reason is the cause's fixed name.
+                      maxLength: 256
+                      type: string
+                    severity:
+                      description: severity is set by CAPA alone.
+                      maxLength: 32
+                      type: string
+                    status:
+                      description: status is True, False or Unknown.
+                      type: string
+                    type:
+                      description: type is the aspect.
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - status
+                  - type
+                  type: object
+                type: array
+              failureMessage:
+                description: failureMessage is CAPA's. Berth clears it and reports
+                  in conditions.
+                type: string
+              failureReason:
+                description: failureReason is CAPA's. Berth clears it and reports
+                  in conditions.
+                type: string
+              initialization:
+                description: initialization holds the same for Cluster API's v1beta2
+                  contract.
+                properties:
+                  provisioned:
+                    description: provisioned is true from the time that the group
+                      or nodegroup first exists.
+                    type: boolean
+                type: object
+              launchTemplateID:
+                description: launchTemplateID is the id of the pool's launch template.
+                type: string
+              launchTemplateVersion:
+                description: launchTemplateVersion is the template's latest version.
+                type: string
+              nodegroupName:
+                description: nodegroupName is the name of the nodegroup in use.
+                type: string
+              placement:
+                description: placement is what the placement rules give for the pool.
+                properties:
+                  rejected:
+                    description: rejected sums up, by reason, the subnets that were
+                      not chosen.
+                    items:
+                      description: RejectedSubnets counts the subnets passed over
+                        for one reason.
+                      properties:
+                        count:
+                          description: count is the number of subnets.
+                          format: int32
+                          type: integer
+                        examples:
+                          description: examples holds the ids of the first few.
+                          items:
+                            type: string
+                          maxItems: 5
+                          type: array
+                        reason:
+                          description: reason is the rejection's fixed name.
+                          type: string
+                      required:
+                      - count
+                      - reason
+                      type: object
+                    type: array
+                  strategy:
+                    description: strategy is the rule that selected the subnets.
+                    type: string
+                  subnetType:
+                    description: subnetType is public, private or mixed, after the
+                      chosen subnets.
+                    type: string
+                  subnets:
+                    description: subnets are the chosen subnets, by zone and then
+                      id.
+                    items:
+                      description: PlacedSubnet is a subnet that a pool is placed
+                        in.
+                      properties:
+                        id:
+                          description: id is the subnet's id.
+                          type: string
+                        type:
+                          description: type is public or private.
+                          type: string
+                        zone:
+                          description: zone is the name of the subnet's zone.
+                          type: string
+                      required:
+                      - id
+                      type: object
+                    type: array
+                  warnings:
+                    description: warnings name what may surprise in this placement.
+                    items:
+                      description: PlacementWarning is something that may surprise
+                        in a placement.
+                      properties:
+                        message:
+                          description: message explains it.
+                          type: string
+                        reason:
+                          description: reason is the warning's fixed name.
+                          type: string
+                      required:
+                      - reason
+                      type: object
+                    type: array
+                  zones:
+                    description: zones lists the chosen subnets' zones, separated
+                      by commas.
+                    type: string
+                type: object
+              ready:
+                description: |-
+                  ready is true from the time that the group or nodegroup first exists.
+                  Cluster API copies instances to the MachinePool only while it is true.
+                  For the pool's health, see the condition Ready.
+                type: boolean
+              replicas:
+                description: replicas is the number of instances.
+                format: int32
+                type: integer
+            type: object
+        type: object
+        x-kubernetes-validations:
+        - message: EKS cannot change spec.eksNodegroupName; make a new pool
+          rule: '!oldSelf.?status.?ready.orValue(false) || oldSelf.?spec.?eksNodegroupName.orValue('''')
+            == '''' || self.?spec.?eksNodegroupName.orValue('''') in ['''', oldSelf.spec.eksNodegroupName]'
+        - message: EKS cannot change spec.roleName; make a new pool
+          rule: '!oldSelf.?status.?ready.orValue(false) || oldSelf.?spec.?roleName.orValue('''')
+            == '''' || self.?spec.?roleName.orValue('''') in ['''', oldSelf.spec.roleName]'
+        - message: EKS cannot change spec.diskSize; make a new pool
+          rule: '!oldSelf.?status.?ready.orValue(false) || self.?spec.?diskSize.orValue(0)
+            == oldSelf.?spec.?diskSize.orValue(0)'
+        - message: EKS cannot change spec.capacityType; make a new pool
+          rule: '!oldSelf.?status.?ready.orValue(false) || self.?spec.?capacityType.orValue('''')
+            == oldSelf.?spec.?capacityType.orValue('''')'
+        - message: EKS cannot add or remove spec.awsLaunchTemplate; make a new pool
+          rule: '!oldSelf.?status.?ready.orValue(false) || self.?spec.?awsLaunchTemplate.hasValue()
+            == oldSelf.?spec.?awsLaunchTemplate.hasValue()'
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,27 @@
+package v1beta2
+
+// The finalizers are CAPA's, so that either controller can finish a deletion.
+const (
+	MachinePoolFinalizer        = "awsmachinepool.infrastructure.cluster.x-k8s.io"
+	ManagedMachinePoolFinalizer = "awsmanagedmachinepools.infrastructure.cluster.x-k8s.io"
+)
+
+const (
+	// ExcludeZonesAnnotation, on a Cluster, lists zone names or ids, separated
+	// by commas, that all its pools must leave.
+	ExcludeZonesAnnotation = "berth.cluster.x-k8s.io/exclude-zones"
+
+	// ApprovePlacementAnnotation, set to "true" on an adopted pool, lets it move
+	// to the subnets that the rules give.
+	ApprovePlacementAnnotation = "berth.cluster.x-k8s.io/approve-placement"
+
+	// OriginAnnotation records whether Berth or CAPA reconciled a pool first.
+	// Berth sets it, and adopts by name only for a pool that came from CAPA.
+	OriginAnnotation = "berth.cluster.x-k8s.io/origin"
+)
+
+// The values of OriginAnnotation.
+const (
+	OriginBerth = "berth"
+	OriginCAPA  = "capa"
+)
