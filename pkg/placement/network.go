@@ -51,8 +51,6 @@ type Network struct {
 // NewNetwork merges facts. One Network serves any number of placements.
 func NewNetwork(facts Facts) *Network {
 	n := &Network{facts: facts, vpcID: facts.VPCID, listed: facts.Exhaustive}
-	n.indexZones()
-
 	store := make([]subnet, 0, max(len(facts.Declared), min(len(facts.Reported), 256)))
 	byID := make(map[string]*subnet, cap(store))
 	n.subnets = make([]*subnet, 0, cap(store))
@@ -76,6 +74,7 @@ func NewNetwork(facts Facts) *Network {
 	if n.vpcID == "" {
 		n.vpcID = vpcOfDeclared(facts.Reported, byID)
 	}
+	n.indexZones()
 	for i := range facts.Reported {
 		reported := &facts.Reported[i]
 		inVPC := n.vpcID != "" && reported.VPCID == n.vpcID
@@ -139,9 +138,13 @@ func (n *Network) indexZones() {
 	for _, zone := range n.facts.Zones {
 		add(zone)
 	}
+	// Names map to ids differently in each account, so the VPC's own subnets have the last word.
 	for i := range n.facts.Reported {
 		reported := &n.facts.Reported[i]
-		if zone := n.zones[reported.Zone]; zone.ID == "" {
+		if reported.VPCID != n.vpcID || reported.ZoneID == "" {
+			continue
+		}
+		if zone := n.zones[reported.Zone]; zone.ID != reported.ZoneID {
 			add(Zone{Name: reported.Zone, ID: reported.ZoneID, Type: zone.Type})
 		}
 	}
