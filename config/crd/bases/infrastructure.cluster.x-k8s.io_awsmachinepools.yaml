@@ -903,6 +903,26 @@ spec:
               placement:
                 description: placement is what the placement rules give for the pool.
                 properties:
+                  heldBack:
+                    description: |-
+                      heldBack lists the subnets that lacked free addresses. They stay out when
+                      they gain room, so that a running group does not move.
+                    properties:
+                      minFreeAddresses:
+                        description: minFreeAddresses is the floor. Another floor
+                          judges the subnets anew.
+                        format: int32
+                        type: integer
+                      subnetIDs:
+                        description: subnetIDs are the subnets' ids.
+                        items:
+                          type: string
+                        maxItems: 200
+                        type: array
+                    required:
+                    - minFreeAddresses
+                    - subnetIDs
+                    type: object
                   rejected:
                     description: rejected sums up, by reason, the subnets that were
                       not chosen.

@@ -829,6 +829,26 @@ spec:
               placement:
                 description: placement is what the placement rules give for the pool.
                 properties:
+                  heldBack:
+                    description: |-
+                      heldBack lists the subnets that lacked free addresses. They stay out when
+                      they gain room, so that a running group does not move.
+                    properties:
+                      minFreeAddresses:
+                        description: minFreeAddresses is the floor. Another floor
+                          judges the subnets anew.
+                        format: int32
+                        type: integer
+                      subnetIDs:
+                        description: subnetIDs are the subnets' ids.
+                        items:
+                          type: string
+                        maxItems: 200
+                        type: array
+                    required:
+                    - minFreeAddresses
+                    - subnetIDs
+                    type: object
                   rejected:
                     description: rejected sums up, by reason, the subnets that were
                       not chosen.
@@ -912,6 +932,36 @@ spec:
                 description: replicas is the number of instances.
                 format: int32
                 type: integer
+              updates:
+                description: updates holds the updates that have not succeeded yet.
+                properties:
+                  config:
+                    description: config changes labels, taints, sizes and the like.
+                    properties:
+                      id:
+                        description: id is EKS's id of the update.
+                        type: string
+                      target:
+                        description: target is a digest of what was asked for.
+                        type: string
+                    required:
+                    - id
+                    - target
+                    type: object
+                  version:
+                    description: version replaces the nodes.
+                    properties:
+                      id:
+                        description: id is EKS's id of the update.
+                        type: string
+                      target:
+                        description: target is a digest of what was asked for.
+                        type: string
+                    required:
+                    - id
+                    - target
+                    type: object
+                type: object
             type: object
         type: object
         x-kubernetes-validations:

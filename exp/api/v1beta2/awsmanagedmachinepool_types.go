@@ -149,4 +149,30 @@ type AWSManagedMachinePoolStatus struct {
 	// nodegroupName is the name of the nodegroup in use.
 	// +optional
 	NodegroupName string `json:"nodegroupName,omitempty"`
+
+	// updates holds the updates that have not succeeded yet.
+	// +optional
+	Updates NodegroupUpdates `json:"updates,omitzero"`
+}
+
+// NodegroupUpdates holds the last unfinished or failed update of each kind.
+type NodegroupUpdates struct {
+	// config changes labels, taints, sizes and the like.
+	// +optional
+	Config NodegroupUpdate `json:"config,omitzero"`
+
+	// version replaces the nodes.
+	// +optional
+	Version NodegroupUpdate `json:"version,omitzero"`
+}
+
+// NodegroupUpdate is an update that Berth asked EKS for.
+type NodegroupUpdate struct {
+	// id is EKS's id of the update.
+	// +required
+	ID string `json:"id"`
+
+	// target is a digest of what was asked for.
+	// +required
+	Target string `json:"target"`
 }

@@ -122,6 +122,23 @@ type PlacementStatus struct {
 	// rejected sums up, by reason, the subnets that were not chosen.
 	// +optional
 	Rejected []RejectedSubnets `json:"rejected,omitempty"`
+
+	// heldBack lists the subnets that lacked free addresses. They stay out when
+	// they gain room, so that a running group does not move.
+	// +optional
+	HeldBack *HeldBackSubnets `json:"heldBack,omitempty"`
+}
+
+// HeldBackSubnets are the subnets that one address floor rejected.
+type HeldBackSubnets struct {
+	// minFreeAddresses is the floor. Another floor judges the subnets anew.
+	// +required
+	MinFreeAddresses int32 `json:"minFreeAddresses"`
+
+	// subnetIDs are the subnets' ids.
+	// +required
+	// +kubebuilder:validation:MaxItems=200
+	SubnetIDs []string `json:"subnetIDs"`
 }
 
 // PlacedSubnet is a subnet that a pool is placed in.
