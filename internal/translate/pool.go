@@ -1,0 +1,105 @@
+package translate
+
+import (
+	"cmp"
+	"slices"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/pkg/placement"
+)
+
+// defaultNodegroupType is what EKS launches if a nodegroup names no instance type.
+const defaultNodegroupType = "t3.medium"
+
+// Pool is what placement and the forecast need of either pool kind.
+type Pool struct {
+	// Request lacks Current, which only AWS knows.
+	Request placement.Request
+	// MaxSize is the greatest number of nodes, a rolling update aside.
+	MaxSize int
+
+	// An update adds the greatest of these: nodes, nodes for each zone, and a percentage of MaxSize.
+	surge, surgePerZone, surgePercent int
+}
+
+// MachinePool translates an AWSMachinePool.
+func MachinePool(pool *infrav1.AWSMachinePool, machinePool *clusterv1.MachinePool, cluster *clusterv1.Cluster) Pool {
+	spec := &pool.Spec
+	p := Pool{
+		Request: request(&spec.SubnetRequest, pool.Status.Placement, machinePool, cluster),
+		MaxSize: max(int(spec.MaxSize), 1),
+	}
+	if spec.MixedInstancesPolicy != nil {
+		for _, override := range spec.MixedInstancesPolicy.Overrides {
+			p.Request.InstanceTypes = append(p.Request.InstanceTypes, override.InstanceType)
+		}
+	}
+	if len(p.Request.InstanceTypes) == 0 && spec.AWSLaunchTemplate.InstanceType != "" {
+		p.Request.InstanceTypes = []string{spec.AWSLaunchTemplate.InstanceType}
+	}
+	if refresh := spec.RefreshPreferences; refresh != nil && !refresh.Disable {
+		if refresh.MaxHealthyPercentage != nil {
+			p.surgePercent = int(*refresh.MaxHealthyPercentage) - 100
+		}
+		// A refresh that may not dip below full strength has to launch first.
+		if refresh.MinHealthyPercentage != nil && *refresh.MinHealthyPercentage == 100 {
+			p.surge = 1
+		}
+	}
+	return p
+}
+
+// ManagedMachinePool translates an AWSManagedMachinePool.
+func ManagedMachinePool(pool *infrav1.AWSManagedMachinePool, machinePool *clusterv1.MachinePool, cluster *clusterv1.Cluster) Pool {
+	spec := &pool.Spec
+	p := Pool{Request: request(&spec.SubnetRequest, pool.Status.Placement, machinePool, cluster), MaxSize: 1, surgePerZone: 2}
+	p.Request.Nodegroup = true
+	p.Request.SubnetIDs = append(p.Request.SubnetIDs, spec.SubnetIDs...)
+	instanceType := spec.InstanceType
+	if spec.AWSLaunchTemplate != nil {
+		instanceType = cmp.Or(spec.AWSLaunchTemplate.InstanceType, instanceType)
+	}
+	p.Request.InstanceTypes = []string{cmp.Or(instanceType, defaultNodegroupType)}
+
+	switch {
+	case spec.Scaling != nil && spec.Scaling.MaxSize != nil:
+		p.MaxSize = int(*spec.Scaling.MaxSize)
+	case machinePool.Spec.Replicas != nil:
+		p.MaxSize = max(int(*machinePool.Spec.Replicas), 1)
+	}
+	if spec.Scaling != nil && spec.Scaling.MinSize != nil {
+		p.MaxSize = max(p.MaxSize, int(*spec.Scaling.MinSize))
+	}
+	if update := spec.UpdateConfig; update != nil {
+		p.surge, p.surgePercent = int(update.MaxUnavailable), int(update.MaxUnavailablePercentage)
+	}
+	return p
+}
+
+func request(spec *infrav1.SubnetRequest, last *infrav1.PlacementStatus, machinePool *clusterv1.MachinePool, cluster *clusterv1.Cluster) placement.Request {
+	r := placement.Request{
+		Zones: spec.AvailabilityZones, FailureDomains: machinePool.Spec.FailureDomains,
+		Type: placement.SubnetType(spec.AvailabilityZoneSubnetType), ExcludeZones: ExcludedZones(cluster),
+	}
+	for _, reference := range spec.Subnets {
+		if reference.ID != "" {
+			r.SubnetIDs = append(r.SubnetIDs, reference.ID)
+		}
+		for _, filter := range reference.Filters {
+			r.Filters = append(r.Filters, placement.Filter(filter))
+		}
+	}
+	rules := spec.Placement
+	if rules == nil {
+		return r
+	}
+	r.ExcludeZones = slices.Concat(rules.ExcludeZones, r.ExcludeZones)
+	r.MinFreeAddresses, r.MinZones, r.MaxZones = int(rules.MinFreeAddresses), int(rules.MinZones), int(rules.MaxZones)
+	r.OnePerZone = rules.SubnetsPerZone == infrav1.SubnetsPerZoneOne
+	if last != nil && last.HeldBack != nil && last.HeldBack.MinFreeAddresses == rules.MinFreeAddresses {
+		r.HeldBack = last.HeldBack.SubnetIDs
+	}
+	return r
+}
