@@ -2,10 +2,11 @@ package placement
 
 import "strings"
 
-// pattern is a filter value. It has no tokens if it is plain text.
+// pattern is a filter value. The usual one, with no wildcard but *, is kept as
+// the pieces between its stars, and any other as tokens.
 type pattern struct {
-	literal string
-	tokens  []rune
+	pieces []string
+	tokens []rune
 }
 
 // Wildcards are negative so that no character can be taken for one.
@@ -15,8 +16,8 @@ const (
 )
 
 func compilePattern(value string) pattern {
-	if !strings.ContainsAny(value, `*?\`) {
-		return pattern{literal: value}
+	if !strings.ContainsAny(value, `?\`) {
+		return pattern{pieces: strings.Split(value, "*")}
 	}
 	var tokens []rune
 	escaped := false
@@ -44,7 +45,7 @@ func compilePattern(value string) pattern {
 // Unlike backtracking, that stays fast however many wildcards there are.
 func (p *pattern) matches(text string) bool {
 	if p.tokens == nil {
-		return text == p.literal
+		return p.matchesPieces(text)
 	}
 	var buffer [64]bool
 	reached := append(buffer[:0], make([]bool, len(p.tokens)+1)...)
@@ -64,6 +65,18 @@ func (p *pattern) matches(text string) bool {
 		p.skipWildcards(reached)
 	}
 	return reached[len(p.tokens)]
+}
+
+func (p *pattern) matchesPieces(text string) bool {
+	last := len(p.pieces) - 1
+	rest, found := strings.CutPrefix(text, p.pieces[0])
+	if last == 0 {
+		return found && rest == ""
+	}
+	for i := 1; found && i < last; i++ {
+		_, rest, found = strings.Cut(rest, p.pieces[i])
+	}
+	return found && strings.HasSuffix(rest, p.pieces[last])
 }
 
 // skipWildcards lets each reached wildcard match nothing.

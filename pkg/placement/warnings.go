@@ -82,19 +82,20 @@ func (p *placing) typeMismatches() string {
 func (p *placing) droppedZones() string {
 	var notes []string
 	for zone, inZone := range p.byZone() {
-		cause := ""
+		var culprit *candidate
 		for i := range inZone {
 			c := &inZone[i]
 			if c.kept() || c.reason == NotPreferred || c.reason == ZoneExcluded {
-				cause = ""
+				culprit = nil
 				break
 			}
-			if cause == "" && p.rejectedByAWSFacts(c) {
-				cause = c.cause()
+			// A subnet that was selected explains more than one of the wrong type.
+			if p.rejectedByAWSFacts(c) && (culprit == nil || culprit.reason == WrongType && c.reason != WrongType) {
+				culprit = c
 			}
 		}
-		if cause != "" {
-			notes = append(notes, zone+" is left out: "+cause)
+		if culprit != nil {
+			notes = append(notes, zone+" is left out: "+culprit.cause())
 		}
 	}
 	return joinSome(notes, "; ")
