@@ -20,6 +20,7 @@ type Description struct {
 	AvailabilityZones     []types.AvailabilityZone
 	InstanceTypeOfferings []types.InstanceTypeOffering
 	InstanceTypes         []types.InstanceTypeInfo
+	Vpcs                  []types.Vpc
 }
 
 // InstanceType is what Berth needs to know of an EC2 instance type.

@@ -1,0 +1,138 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	kjson "sigs.k8s.io/json"
+	"sigs.k8s.io/yaml"
+)
+
+// Document is one YAML document or JSON value of a file.
+type Document struct {
+	File string
+	// Line is the document's first, counted from 1.
+	Line   int
+	Text   []byte
+	isJSON bool
+}
+
+// Where names the document's first line with content, for a message.
+func (d Document) Where() string {
+	line := d.Line
+	for text := range bytes.Lines(d.Text) {
+		if text = bytes.TrimSpace(text); len(text) > 0 && text[0] != '#' && !isMarker(text) {
+			break
+		}
+		line++
+	}
+	return d.File + ":" + strconv.Itoa(line)
+}
+
+// Documents splits a file. Joined again, the documents of a YAML file are the file.
+func (f File) Documents() []Document {
+	if documents := f.jsonValues(); documents != nil {
+		return documents
+	}
+	var documents []Document
+	start, startLine, end, line := 0, 1, 0, 1
+	for text := range bytes.Lines(f.Text) {
+		if isMarker(text) && end > start {
+			documents = append(documents, Document{File: f.Name, Line: startLine, Text: f.Text[start:end]})
+			start, startLine = end, line
+		}
+		end, line = end+len(text), line+1
+	}
+	return append(documents, Document{File: f.Name, Line: startLine, Text: f.Text[start:]})
+}
+
+// Files that were joined with cat keep their byte-order marks.
+var byteOrderMark = []byte("\uFEFF")
+
+func isMarker(line []byte) bool {
+	rest, found := bytes.CutPrefix(bytes.TrimPrefix(line, byteOrderMark), []byte("---"))
+	return found && (len(rest) == 0 || bytes.ContainsAny(rest[:1], " \t\r\n"))
+}
+
+// jsonValues returns nil unless the file is a series of JSON values, which YAML has no form for.
+func (f File) jsonValues() []Document {
+	var documents []Document
+	decoder := json.NewDecoder(bytes.NewReader(f.Text))
+	line, counted := 1, 0
+	for {
+		var value json.RawMessage
+		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
+			return documents
+		} else if err != nil {
+			return nil
+		}
+		start := int(decoder.InputOffset()) - len(value)
+		line, counted = line+bytes.Count(f.Text[counted:start], []byte("\n")), start
+		documents = append(documents, Document{File: f.Name, Line: line, Text: value, isJSON: true})
+	}
+}
+
+// parsed is a document as maps, lists and scalars.
+type parsed struct {
+	value any
+	// repeatedKey matters only if the document is one that Berth reads.
+	repeatedKey error
+}
+
+var directive = regexp.MustCompile(`(?m)^%(YAML|TAG) .*`)
+
+func (d Document) parse() (parsed, error) {
+	var result parsed
+	text := d.Text
+	if !d.isJSON {
+		source := bytes.ReplaceAll(d.Text, byteOrderMark, nil)
+		if bytes.Contains(source, []byte("%")) {
+			// A directive stands before its document's marker, so it ends up in the one before.
+			source = directive.ReplaceAll(source, nil)
+		}
+		var strict, err error
+		if text, strict = yaml.YAMLToJSONStrict(source); strict != nil {
+			if text, err = yaml.YAMLToJSON(source); err != nil {
+				return result, d.syntaxError(err)
+			}
+			// The strict parser also objects to a key that overrides a merged one.
+			if !bytes.Contains(source, []byte("<<:")) {
+				result.repeatedKey = d.syntaxError(strict)
+			}
+		}
+	}
+	repeated, err := kjson.UnmarshalStrict(text, &result.value, kjson.DisallowDuplicateFields)
+	if err != nil {
+		return result, d.syntaxError(err)
+	}
+	if len(repeated) > 0 {
+		result.repeatedKey = d.syntaxError(repeated[0])
+	}
+	return result, nil
+}
+
+var parserLine = regexp.MustCompile(`line (\d+): (.*)`)
+
+// syntaxError counts the parser's line from the start of the file.
+func (d Document) syntaxError(err error) error {
+	where, message := d.Where(), strings.TrimPrefix(err.Error(), "yaml: ")
+	if match := parserLine.FindStringSubmatch(message); match != nil {
+		line, _ := strconv.Atoi(match[1])
+		where, message = d.File+":"+strconv.Itoa(d.Line+line-1), match[2]
+	}
+	switch {
+	case bytes.Contains(d.Text, []byte("{{")):
+		message += "; if this is a Helm template, pipe `helm template` to -f -"
+	case bytes.Contains(d.Text, []byte("\n\t")) && !bytes.HasPrefix(d.Text, []byte("{")):
+		message += "; YAML is indented with spaces, not tabs"
+	case strings.Contains(message, "UTF-8") || strings.Contains(message, "control characters"):
+		message += "; save the file as UTF-8"
+	}
+	return fmt.Errorf("%s: not valid YAML or JSON: %s", where, message)
+}

@@ -1,0 +1,104 @@
+package manifest
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/network"
+)
+
+// ec2Lists names the lists that EC2 prints, and the fields without which an entry would be misread.
+var ec2Lists = []struct {
+	name     string
+	required []string
+}{
+	{"Subnets", []string{"SubnetId", "VpcId"}},
+	{"RouteTables", []string{"RouteTableId", "Routes"}},
+	{"AvailabilityZones", []string{"ZoneName"}},
+	{"InstanceTypeOfferings", []string{"InstanceType", "Location"}},
+	{"InstanceTypes", []string{"InstanceType"}},
+	{"Vpcs", []string{"VpcId"}},
+}
+
+func isEC2Description(fields map[string]any) bool {
+	for _, list := range ec2Lists {
+		if _, has := fields[list.name]; has {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *found) addEC2(fields map[string]any, from origin) {
+	description, err := decodeEC2(fields)
+	if err != nil {
+		f.problems = append(f.problems, fmt.Errorf("%s: %w", from.where, err))
+		return
+	}
+	f.ec2 = append(f.ec2, description)
+}
+
+func decodeEC2(fields map[string]any) (network.Description, error) {
+	var description network.Description
+	if token, _ := fields["NextToken"].(string); token != "" {
+		return description, fmt.Errorf("NextToken shows that this is only part of a list; run the command without --max-items or --no-paginate")
+	}
+	for _, list := range ec2Lists {
+		entries, _ := fields[list.name].([]any)
+		for i, entry := range entries {
+			entryFields, _ := entry.(map[string]any)
+			if at := slices.IndexFunc(list.required, func(name string) bool { return entryFields[name] == nil }); at >= 0 {
+				return description, fmt.Errorf("%s[%d].%s is missing; give the command's whole output", list.name, i, list.required[at])
+			}
+		}
+	}
+	text, err := json.Marshal(fields)
+	if err != nil {
+		return description, err
+	}
+	return description, plainDecodeError(json.Unmarshal(text, &description))
+}
+
+// ec2Joiner joins descriptions so that the order of the files does not matter.
+type ec2Joiner struct {
+	subnets     map[string]described[types.Subnet]
+	routeTables map[string]described[types.RouteTable]
+}
+
+type described[T any] struct {
+	value *T
+	file  string
+}
+
+func newEC2Joiner() *ec2Joiner {
+	return &ec2Joiner{subnets: map[string]described[types.Subnet]{}, routeTables: map[string]described[types.RouteTable]{}}
+}
+
+func (j *ec2Joiner) add(all, more *network.Description, file string) error {
+	all.AvailabilityZones = append(all.AvailabilityZones, more.AvailabilityZones...)
+	all.InstanceTypeOfferings = append(all.InstanceTypeOfferings, more.InstanceTypeOfferings...)
+	all.InstanceTypes = append(all.InstanceTypes, more.InstanceTypes...)
+	all.Vpcs = append(all.Vpcs, more.Vpcs...)
+	if err := appendOnce(&all.Subnets, more.Subnets, file, j.subnets, func(s *types.Subnet) *string { return s.SubnetId }); err != nil {
+		return err
+	}
+	return appendOnce(&all.RouteTables, more.RouteTables, file, j.routeTables, func(t *types.RouteTable) *string { return t.RouteTableId })
+}
+
+func appendOnce[T any](all *[]T, more []T, file string, seen map[string]described[T], idOf func(*T) *string) error {
+	for i := range more {
+		id := aws.ToString(idOf(&more[i]))
+		earlier, repeated := seen[id]
+		if !repeated {
+			seen[id], *all = described[T]{&more[i], file}, append(*all, more[i])
+		} else if !reflect.DeepEqual(earlier.value, &more[i]) {
+			return fmt.Errorf("%s: %s is described differently in %s; keep the newer one", file, id, earlier.file)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,158 @@
+package manifest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/network"
+)
+
+// Set is what some files hold.
+type Set struct {
+	// EC2 joins the descriptions that the files hold.
+	EC2 network.Description
+	// Notes are remarks on the input that do not stop a plan.
+	Notes []string
+
+	objects []*object
+}
+
+// found is what one document holds.
+type found struct {
+	objects  []*object
+	ec2      []network.Description
+	notes    []string
+	problems []error
+	// familiar counts the Kubernetes objects, of any kind, and EC2 descriptions, and foreign all else.
+	familiar, foreign int
+}
+
+// Load parses files. It passes over the kinds that do not bear on placement.
+func Load(ctx context.Context, files []File, lookup LookupVariable) (*Set, error) {
+	results := make([][]found, len(files))
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, file := range files {
+		documents := file.Documents()
+		results[i] = make([]found, len(documents))
+		// Batches let a goroutine reuse the deep stack that parsing needs.
+		const batch = 64
+		for start := 0; start < len(documents); start += batch {
+			workers.Go(func() error {
+				for j := start; j < min(start+batch, len(documents)); j++ {
+					results[i][j].read(ctx, documents[j], lookup)
+				}
+				return ctx.Err()
+			})
+		}
+	}
+	if err := workers.Wait(); err != nil {
+		return nil, err
+	}
+
+	set, ec2 := &Set{}, newEC2Joiner()
+	var problems []error
+	for i, file := range files {
+		familiar, foreign := 0, 0
+		for _, result := range results[i] {
+			set.objects, set.Notes = append(set.objects, result.objects...), append(set.Notes, result.notes...)
+			problems = append(problems, result.problems...)
+			for j := range result.ec2 {
+				problems = append(problems, ec2.add(&set.EC2, &result.ec2[j], file.Name))
+			}
+			familiar, foreign = familiar+result.familiar, foreign+result.foreign
+		}
+		if familiar == 0 && foreign > 0 && !file.InFolder {
+			problems = append(problems, fmt.Errorf("%s: holds no Kubernetes object, nor the whole JSON of an `aws ec2 describe-*` command "+
+				"(use --output json, and no --query)", file.Name))
+		}
+	}
+	return set, joinProblems(problems)
+}
+
+func (f *found) read(ctx context.Context, document Document, lookup LookupVariable) {
+	// What AWS prints is not a template, whatever its tags hold.
+	if bytes.Contains(document.Text, []byte("apiVersion")) {
+		document.Text = expand(document.Text, lookup)
+	}
+	content, err := document.parse()
+	if err != nil {
+		if match := unsetVariable.FindSubmatch(document.Text); match != nil {
+			err = fmt.Errorf("%w (the variable %s is not set)", err, match[1])
+		}
+		f.problems = append(f.problems, err)
+		return
+	}
+	f.add(ctx, content.value, origin{where: document.Where(), hasUnset: bytes.Contains(document.Text, []byte(unsetStart))})
+	if content.repeatedKey != nil && len(f.objects)+len(f.ec2) > 0 {
+		f.problems = append(f.problems, fmt.Errorf("%w; remove one, or put --- between two objects", content.repeatedKey))
+	}
+}
+
+// origin is where an object was read.
+type origin struct {
+	where    string
+	hasUnset bool
+	// stored says that an API server gave it.
+	stored bool
+}
+
+func (f *found) add(ctx context.Context, value any, from origin) {
+	fields, _ := value.(map[string]any)
+	kind, _ := fields["kind"].(string)
+	items, isList := value.([]any)
+	if strings.HasSuffix(kind, "List") {
+		f.familiar++
+		items, _ = fields["items"].([]any)
+		isList = true
+	}
+	switch {
+	case value == nil:
+	case isList:
+		for _, item := range items {
+			f.add(ctx, item, from)
+		}
+	case kind != "":
+		f.familiar++
+		f.addObject(ctx, fields, from)
+	case isEC2Description(fields):
+		f.familiar++
+		f.addEC2(fields, from)
+	default:
+		f.foreign++
+	}
+}
+
+// AddStored adds objects as an API server gave them. Those of the files take their place.
+func (s *Set) AddStored(ctx context.Context, objects []map[string]any) error {
+	var f found
+	for _, fields := range objects {
+		f.add(ctx, fields, origin{where: "the cluster", stored: true})
+	}
+	s.objects = append(s.objects, f.objects...)
+	return joinProblems(f.problems)
+}
+
+// joinProblems reports several problems at once, and not so many as to bury the first.
+func joinProblems(problems []error) error {
+	const most = 10
+	seen := map[string]bool{}
+	problems = slices.DeleteFunc(problems, func(problem error) bool {
+		if problem == nil || seen[problem.Error()] {
+			return true
+		}
+		seen[problem.Error()] = true
+		return false
+	})
+	if len(problems) > most {
+		problems = append(problems[:most], fmt.Errorf("and %d more problems", len(problems)-most))
+	}
+	return errors.Join(problems...)
+}

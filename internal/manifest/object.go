@@ -1,0 +1,195 @@
+package manifest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	kjson "sigs.k8s.io/json"
+
+	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/internal/capa"
+)
+
+const machinePoolKind = "MachinePool"
+
+// groups holds the API group of each kind that placement reads.
+var groups = map[string]string{
+	clusterv1.ClusterKind:             clusterv1.GroupVersion.Group,
+	machinePoolKind:                   clusterv1.GroupVersion.Group,
+	capa.AWSClusterKind:               capa.InfrastructureGroupVersion.Group,
+	capa.AWSManagedControlPlaneKind:   capa.ControlPlaneGroupVersion.Group,
+	infrav1.AWSMachinePoolKind:        infrav1.GroupVersion.Group,
+	infrav1.AWSManagedMachinePoolKind: infrav1.GroupVersion.Group,
+}
+
+// object is an object of one of those kinds. One of its pointers is set.
+type object struct {
+	origin
+	kind string
+	meta metav1.ObjectMeta
+
+	cluster        *clusterSpec
+	machinePool    *machinePoolSpec
+	infrastructure *capa.ClusterSpec
+	group          *infrav1.AWSMachinePool
+	nodegroup      *infrav1.AWSManagedMachinePool
+}
+
+// reference is a reference as either version of Cluster API writes it.
+type reference struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+}
+
+type clusterSpec struct {
+	InfrastructureRef reference `json:"infrastructureRef"`
+	ControlPlaneRef   reference `json:"controlPlaneRef"`
+	Topology          *struct{} `json:"topology"`
+}
+
+type machinePoolSpec struct {
+	ClusterName    string   `json:"clusterName"`
+	Replicas       *int32   `json:"replicas"`
+	FailureDomains []string `json:"failureDomains"`
+	Template       struct {
+		Spec struct {
+			InfrastructureRef reference `json:"infrastructureRef"`
+		} `json:"spec"`
+	} `json:"template"`
+}
+
+func (o *object) errorf(format string, args ...any) error {
+	name := o.meta.Name
+	if o.meta.Namespace != "" {
+		name = o.meta.Namespace + "/" + name
+	}
+	return fmt.Errorf("%s: %s: %s", o.where, strings.TrimSpace(o.kind+" "+name), fmt.Sprintf(format, args...))
+}
+
+func (f *found) addObject(ctx context.Context, fields map[string]any, from origin) {
+	source := unstructured.Unstructured{Object: fields}
+	o := &object{origin: from, kind: source.GetKind()}
+	group, version, _ := strings.Cut(source.GetAPIVersion(), "/")
+	// Other projects have a Cluster and a MachinePool too. Nobody else has the AWS kinds.
+	if want, read := groups[o.kind]; !read || group != want && group != "" && want == clusterv1.GroupVersion.Group {
+		return
+	}
+	var unset []unsetField
+	if from.hasUnset {
+		dropUnset(fields, "", &unset)
+	}
+	o.meta.Name, o.meta.Namespace = source.GetName(), source.GetNamespace()
+
+	problems := o.checkUnset(fields, unset)
+	if group != groups[o.kind] || version != "v1beta1" && version != "v1beta2" {
+		problems = append(problems, o.errorf("apiVersion: want %s/v1beta2 or v1beta1, not %q", groups[o.kind], source.GetAPIVersion()))
+	}
+	if len(problems) == 0 {
+		problems = o.decode(ctx, fields, len(unset) > 0)
+	}
+	for _, field := range unset {
+		if within(field.path, forecastFields) {
+			f.notes = append(f.notes, o.errorf("%s: the variable %s is not set, so the address forecast uses the default", field.path, field.variable).Error())
+		}
+	}
+	f.objects, f.problems = append(f.objects, o), append(f.problems, problems...)
+}
+
+func (o *object) checkUnset(fields map[string]any, unset []unsetField) []error {
+	var problems []error
+	for _, field := range unset {
+		// The region matters only where it has to stand in for a list of subnets.
+		if within(field.path, placementFields) || field.path == "spec.region" && len(listAt(fields, "spec", "network", "subnets")) == 0 {
+			problems = append(problems, o.errorf("%s: the variable %s is not set; export it, or give it a default", field.path, field.variable))
+		}
+	}
+	return problems
+}
+
+func (o *object) decode(ctx context.Context, fields map[string]any, incomplete bool) []error {
+	var problems []error
+	var err error
+	switch o.kind {
+	case clusterv1.ClusterKind:
+		o.cluster, err = decodeSpec[clusterSpec](fields, &o.meta)
+	case machinePoolKind:
+		spec, _ := fields["spec"].(map[string]any)
+		problems = o.checkSpelling("spec", spec, "failureDomains", "clusterName", "replicas")
+		o.machinePool, err = decodeSpec[machinePoolSpec](fields, &o.meta)
+	case capa.AWSClusterKind, capa.AWSManagedControlPlaneKind:
+		problems = o.checkNetworkSpelling(fields)
+		o.infrastructure, err = decodeSpec[capa.ClusterSpec](fields, &o.meta)
+	default:
+		if problems = o.checkPool(ctx, fields, incomplete); len(problems) == 0 {
+			err = o.decodePool(fields)
+		}
+	}
+	switch {
+	case err != nil:
+		problems = append(problems, o.errorf("%v", err))
+	case o.meta.Name == "" && len(problems) == 0:
+		problems = append(problems, o.errorf("metadata.name: required"))
+	}
+	return problems
+}
+
+func (o *object) decodePool(fields map[string]any) error {
+	if o.kind == infrav1.AWSMachinePoolKind {
+		o.group = &infrav1.AWSMachinePool{}
+		return decodeInto(fields, o.group)
+	}
+	o.nodegroup = &infrav1.AWSManagedMachinePool{}
+	return decodeInto(fields, o.nodegroup)
+}
+
+func decodeSpec[Spec any](fields map[string]any, meta *metav1.ObjectMeta) (*Spec, error) {
+	whole := struct {
+		Metadata *metav1.ObjectMeta `json:"metadata"`
+		Spec     Spec               `json:"spec"`
+	}{Metadata: meta}
+	return &whole.Spec, decodeInto(fields, &whole)
+}
+
+func decodeInto(fields map[string]any, target any) error {
+	text, err := json.Marshal(fields)
+	if err != nil {
+		return err
+	}
+	return plainDecodeError(kjson.UnmarshalCaseSensitivePreserveInts(text, target))
+}
+
+// plainDecodeError speaks of YAML's types, not Go's.
+func plainDecodeError(err error) error {
+	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return err
+	}
+	want, known := map[reflect.Kind]string{
+		reflect.String: "text in quotes", reflect.Bool: "true or false", reflect.Slice: "a list", reflect.Map: "a map", reflect.Struct: "a map",
+	}[mismatch.Type.Kind()]
+	if !known {
+		want = "a whole number"
+	}
+	path := slices.DeleteFunc(strings.Split(mismatch.Field, "."), func(step string) bool { return step == "PoolSpec" || step == "PoolStatus" })
+	return fmt.Errorf("%s: want %s, not this %s", strings.Join(path, "."), want, mismatch.Value)
+}
+
+func listAt(fields map[string]any, path ...string) []any {
+	value, _, _ := unstructured.NestedFieldNoCopy(fields, path...)
+	items, _ := value.([]any)
+	return items
+}
+
+func mapAt(fields map[string]any, path ...string) map[string]any {
+	value, _, _ := unstructured.NestedFieldNoCopy(fields, path...)
+	inner, _ := value.(map[string]any)
+	return inner
+}

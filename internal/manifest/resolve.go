@@ -1,0 +1,205 @@
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/internal/capa"
+)
+
+// Cluster is a Cluster with the object that declares its network.
+type Cluster struct {
+	// Cluster has its metadata only.
+	*clusterv1.Cluster
+	Infrastructure *capa.ClusterSpec
+	// ControlPlaneName is the name of the AWSManagedControlPlane, and empty unless the cluster is on EKS.
+	ControlPlaneName string
+}
+
+// Pool is a pool with all that it refers to. Either Group or Nodegroup is set.
+type Pool struct {
+	Namespace, Name, Kind string
+	Group                 *infrav1.AWSMachinePool
+	Nodegroup             *infrav1.AWSManagedMachinePool
+	// MachinePool has its metadata, replicas and failure domains only.
+	MachinePool *clusterv1.MachinePool
+	// Cluster is shared by the pools of a cluster.
+	Cluster *Cluster
+}
+
+// Resolved is a Set with its references followed. Its lists are sorted by namespace and name.
+type Resolved struct {
+	Pools []Pool
+	// Clusters holds those on AWS, with or without pools.
+	Clusters []*Cluster
+	Notes    []string
+}
+
+// Resolve follows references. An object without a namespace goes in the given one. If that is
+// empty it goes in default or, where only that makes the references hold, in the one that the others name.
+func (s *Set) Resolve(namespace string) (*Resolved, error) {
+	resolved, err := s.resolveIn(cmp.Or(namespace, metav1.NamespaceDefault))
+	if err == nil || namespace != "" {
+		return resolved, err
+	}
+	for _, o := range s.objects {
+		if namespace != "" && o.meta.Namespace != "" && o.meta.Namespace != namespace {
+			return nil, err
+		}
+		namespace = cmp.Or(namespace, o.meta.Namespace)
+	}
+	if resolved, again := s.resolveIn(namespace); again == nil {
+		return resolved, nil
+	}
+	return nil, err
+}
+
+type key struct{ namespace, name, kind string }
+
+type resolver struct {
+	Resolved
+	objects  map[key]*object
+	clusters map[key]*Cluster
+	problems []error
+}
+
+func (s *Set) resolveIn(namespace string) (*Resolved, error) {
+	r := resolver{Resolved: Resolved{Notes: slices.Clone(s.Notes)}, objects: make(map[key]*object, len(s.objects)), clusters: map[key]*Cluster{}}
+	var keys []key
+	for _, o := range s.objects {
+		k := key{cmp.Or(o.meta.Namespace, namespace), o.meta.Name, o.kind}
+		switch earlier := r.objects[k]; {
+		case earlier == nil:
+			r.objects[k], keys = o, append(keys, k)
+		case o.stored:
+			r.objects[k] = earlier.appliedOver(o)
+		case !earlier.sameAs(o):
+			r.problems = append(r.problems, o.errorf("defined differently at %s; keep one, or merge them with kustomize first", earlier.where))
+		}
+	}
+	slices.SortFunc(keys, func(a, b key) int {
+		return cmp.Or(strings.Compare(a.namespace, b.namespace), strings.Compare(a.name, b.name), strings.Compare(a.kind, b.kind))
+	})
+
+	owners := map[key]*object{}
+	for _, k := range keys {
+		switch o := r.objects[k]; {
+		case o.cluster != nil:
+			// A cluster that does not resolve matters only to its pools.
+			if cluster, err := r.cluster(k, o); err == nil {
+				r.clusters[k], r.Clusters = cluster, append(r.Clusters, cluster)
+			}
+		case o.machinePool != nil:
+			r.claimPool(k, o, owners)
+		}
+	}
+	for _, k := range keys {
+		if o := r.objects[k]; o.group != nil || o.nodegroup != nil {
+			r.report(o, r.addPool(k, o, owners[k]))
+		}
+	}
+	return &r.Resolved, joinProblems(r.problems)
+}
+
+// report lets a plan go on past a broken object that is not the user's input.
+func (r *resolver) report(o *object, problem error) {
+	switch {
+	case problem == nil:
+	case o.stored:
+		r.Notes = append(r.Notes, problem.Error()+" (left out)")
+	default:
+		r.problems = append(r.problems, problem)
+	}
+}
+
+func (r *resolver) claimPool(k key, machinePool *object, owners map[key]*object) {
+	ref := machinePool.machinePool.Template.Spec.InfrastructureRef
+	if ref.Kind != infrav1.AWSMachinePoolKind && ref.Kind != infrav1.AWSManagedMachinePoolKind {
+		return
+	}
+	const path = "spec.template.spec.infrastructureRef"
+	target := key{k.namespace, ref.Name, ref.Kind}
+	switch {
+	case r.objects[target] == nil:
+		r.report(machinePool, r.missing(machinePool, path, target))
+	case owners[target] != nil:
+		r.report(machinePool, machinePool.errorf("%s: MachinePool %s refers to %s %s too", path, owners[target].meta.Name, ref.Kind, ref.Name))
+	default:
+		owners[target] = machinePool
+	}
+}
+
+func (r *resolver) addPool(k key, o, owner *object) error {
+	if owner == nil {
+		return o.errorf("no MachinePool in namespace %s refers to it in spec.template.spec.infrastructureRef; add that with -f", k.namespace)
+	}
+	clusterKey := key{k.namespace, owner.machinePool.ClusterName, clusterv1.ClusterKind}
+	pool := Pool{Namespace: k.namespace, Name: k.name, Kind: k.kind, Group: o.group, Nodegroup: o.nodegroup, Cluster: r.clusters[clusterKey]}
+	if pool.Cluster == nil {
+		if r.objects[clusterKey] == nil {
+			return r.missing(owner, "spec.clusterName", clusterKey)
+		}
+		_, err := r.cluster(clusterKey, r.objects[clusterKey])
+		return err
+	}
+	if o.nodegroup != nil && pool.Cluster.ControlPlaneName == "" {
+		r.Notes = append(r.Notes, o.errorf("it cannot be built, because Cluster %s is not on EKS", clusterKey.name).Error())
+	}
+	pool.MachinePool = &clusterv1.MachinePool{ObjectMeta: owner.meta, Spec: clusterv1.MachinePoolSpec{
+		ClusterName: clusterKey.name, Replicas: owner.machinePool.Replicas, FailureDomains: owner.machinePool.FailureDomains,
+	}}
+	r.Pools = append(r.Pools, pool)
+	return nil
+}
+
+func (r *resolver) cluster(k key, o *object) (*Cluster, error) {
+	ref, path := o.cluster.InfrastructureRef, "spec.infrastructureRef"
+	if o.cluster.ControlPlaneRef.Kind == capa.AWSManagedControlPlaneKind {
+		ref, path = o.cluster.ControlPlaneRef, "spec.controlPlaneRef"
+	}
+	target := key{k.namespace, ref.Name, ref.Kind}
+	switch {
+	case ref.Kind == "" && o.cluster.Topology != nil:
+		return nil, o.errorf("%s: a ClusterClass fills it in only once the Cluster is applied; use --from-cluster", path)
+	case ref.Kind != capa.AWSClusterKind && ref.Kind != capa.AWSManagedControlPlaneKind:
+		return nil, o.errorf("%s: want an AWSCluster, or an AWSManagedControlPlane in spec.controlPlaneRef, not %q", path, ref.Kind)
+	case r.objects[target] == nil:
+		return nil, r.missing(o, path, target)
+	}
+	cluster := &Cluster{Cluster: &clusterv1.Cluster{ObjectMeta: o.meta}, Infrastructure: r.objects[target].infrastructure}
+	cluster.Namespace = k.namespace
+	if ref.Kind == capa.AWSManagedControlPlaneKind {
+		cluster.ControlPlaneName = ref.Name
+	}
+	return cluster, nil
+}
+
+func (r *resolver) missing(from *object, path string, target key) error {
+	advice := "add it with -f"
+	// The search is for the few problems that get shown.
+	if len(r.problems) < 20 {
+		var elsewhere []string
+		for k := range r.objects {
+			if k.kind == target.kind && k.name == target.name {
+				elsewhere = append(elsewhere, k.namespace)
+			}
+		}
+		if len(elsewhere) > 0 {
+			advice = fmt.Sprintf("there is one in namespace %s", slices.Min(elsewhere))
+		}
+	}
+	return from.errorf("%s: no %s %q in namespace %s; %s", path, target.kind, target.name, target.namespace, advice)
+}
+
+func (o *object) sameAs(other *object) bool {
+	a, b := *o, *other
+	a.origin, a.meta.Namespace = b.origin, b.meta.Namespace
+	return reflect.DeepEqual(a, b)
+}
