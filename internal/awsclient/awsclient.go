@@ -1,0 +1,86 @@
+// Package awsclient makes the SDK's clients for one identity in one region.
+package awsclient
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	ststypes "github.com/aws/aws-sdk-go-v2/service/sts/types"
+)
+
+// Identity is a way to get credentials: the manager's own or a key, and then
+// each role in turn.
+type Identity struct {
+	// Name is for messages and metrics.
+	Name  string
+	Key   *AccessKey
+	Roles []Role
+}
+
+// AccessKey is a static credential.
+type AccessKey struct{ ID, Secret, SessionToken string }
+
+// Role is a role to assume.
+type Role struct {
+	ARN, ExternalID, SessionName, InlinePolicy string
+	PolicyARNs                                 []string
+	Duration                                   time.Duration
+}
+
+// Clients share one cache of credentials.
+type Clients struct {
+	EC2         *ec2.Client
+	AutoScaling *autoscaling.Client
+	EKS         *eks.Client
+	SSM         *ssm.Client
+	STS         *sts.Client
+	IAM         *iam.Client
+	S3          *s3.Client
+}
+
+// New makes no call. Roles are assumed when credentials are first needed.
+func New(base aws.Config, identity Identity, region string) *Clients {
+	config := base.Copy()
+	config.Region = region
+	config.APIOptions = append(slices.Clone(config.APIOptions), countCalls)
+	if key := identity.Key; key != nil {
+		config.Credentials = credentials.NewStaticCredentialsProvider(key.ID, key.Secret, key.SessionToken)
+	}
+	for _, role := range identity.Roles {
+		config.Credentials = aws.NewCredentialsCache(
+			stscreds.NewAssumeRoleProvider(sts.NewFromConfig(config), role.ARN, role.apply),
+			func(options *aws.CredentialsCacheOptions) { options.ExpiryWindow = 2 * time.Minute },
+		)
+	}
+	return &Clients{
+		EC2: ec2.NewFromConfig(config), AutoScaling: autoscaling.NewFromConfig(config), EKS: eks.NewFromConfig(config),
+		SSM: ssm.NewFromConfig(config), STS: sts.NewFromConfig(config), IAM: iam.NewFromConfig(config),
+		// An endpoint of the user's own has no host name for each bucket.
+		S3: s3.NewFromConfig(config, func(options *s3.Options) { options.UsePathStyle = options.BaseEndpoint != nil }),
+	}
+}
+
+func (r Role) apply(options *stscreds.AssumeRoleOptions) {
+	options.RoleSessionName = cmp.Or(r.SessionName, "berth")
+	options.Duration = r.Duration
+	if r.ExternalID != "" {
+		options.ExternalID = &r.ExternalID
+	}
+	if r.InlinePolicy != "" {
+		options.Policy = &r.InlinePolicy
+	}
+	for _, policy := range r.PolicyARNs {
+		options.PolicyARNs = append(options.PolicyARNs, ststypes.PolicyDescriptorType{Arn: &policy})
+	}
+}

@@ -1,0 +1,174 @@
+package view
+
+import (
+	"context"
+	"hash/crc32"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+)
+
+// cycle is the mean number of polls between two reads of an entry.
+type cycle int
+
+const (
+	everyPoll cycle = 0
+	slow      cycle = 20
+	rare      cycle = 120
+	// never is for what only its epoch can change.
+	never cycle = 1 << 20
+)
+
+// cache holds what AWS can only be asked for one at a time.
+type cache[V any] struct {
+	account *account
+	cycle   func(V) cycle
+	// same says that no pool needs waking for the difference between two values.
+	same    func(a, b V) bool
+	entries map[string]*entry[V]
+}
+
+type entry[V any] struct {
+	topic
+	freshness
+	reading sync.Mutex
+	read    func(context.Context) (V, error)
+	value   V
+	// epoch is cheap knowledge whose change outdates the value.
+	epoch string
+	// writes tells a read in flight that it may be out of date.
+	writes int
+}
+
+func newCache[V any](a *account, cycleOf func(V) cycle) *cache[V] {
+	c := &cache[V]{account: a, cycle: cycleOf, same: func(a, b V) bool { return reflect.DeepEqual(a, b) }, entries: map[string]*entry[V]{}}
+	a.stores = append(a.stores, c)
+	return c
+}
+
+func always[V any](c cycle) func(V) cycle { return func(V) cycle { return c } }
+
+// get keeps read, for polls to call.
+func (c *cache[V]) get(ctx context.Context, visit *Visit, key, epoch string, read func(context.Context) (V, error)) (V, error) {
+	a := c.account
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	e := c.entry(visit, key)
+	e.read = read
+	if e.epoch != epoch {
+		e.epoch = epoch
+		e.outdate()
+	}
+	for !e.usable(a) {
+		if err := e.heldOff(a); err != nil {
+			var none V
+			return none, err
+		}
+		a.mu.Unlock()
+		c.refresh(ctx, key, e, visit)
+		a.mu.Lock()
+	}
+	return e.value, nil
+}
+
+// put stores what a write is known to have made.
+func (c *cache[V]) put(visit *Visit, key, epoch string, value V) {
+	a := c.account
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	e := c.entry(visit, key)
+	e.writes++
+	e.value, e.epoch = value, epoch
+	e.succeed(a, max(c.lifetime(key, value), a.Settle()))
+	a.announce(&e.topic, visit)
+}
+
+// outdate makes the next reader ask AWS.
+func (c *cache[V]) outdate(key string) {
+	c.account.mu.Lock()
+	defer c.account.mu.Unlock()
+	if e := c.entries[key]; e != nil {
+		e.outdate()
+	}
+}
+
+// peek returns the last value read, of any age.
+func (c *cache[V]) peek(key string) (value V) {
+	c.account.mu.Lock()
+	defer c.account.mu.Unlock()
+	if e := c.entries[key]; e != nil {
+		value = e.value
+	}
+	return value
+}
+
+func (e *entry[V]) outdate() {
+	e.writes++
+	e.expires = time.Time{}
+}
+
+func (c *cache[V]) entry(visit *Visit, key string) *entry[V] {
+	e := c.entries[key]
+	if e == nil {
+		e = &entry[V]{}
+		c.entries[key] = e
+	}
+	visit.watch(&e.topic)
+	return e
+}
+
+// refresh reads an entry for a reader, or for a poll if there is none.
+func (c *cache[V]) refresh(ctx context.Context, key string, e *entry[V], reader *Visit) {
+	a := c.account
+	e.reading.Lock()
+	defer e.reading.Unlock()
+	a.mu.Lock()
+	read, writes := e.read, e.writes
+	answered := reader != nil && (e.usable(a) || e.heldOff(a) != nil)
+	a.mu.Unlock()
+	if answered {
+		return
+	}
+
+	value, err := read(ctx)
+
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch {
+	case e.writes != writes:
+	case err != nil:
+		if e.fail(a, err) {
+			a.announce(&e.topic, reader)
+		}
+	default:
+		if e.succeed(a, c.lifetime(key, value)) || !c.same(e.value, value) {
+			a.announce(&e.topic, reader)
+		}
+		e.value = value
+	}
+}
+
+// lifetime is from half to one and a half of the cycle, fixed for each key, so
+// that entries read together do not expire together.
+func (c *cache[V]) lifetime(key string, value V) time.Duration {
+	spread := 0.5 + float64(crc32.ChecksumIEEE([]byte(key)))/math.MaxUint32
+	const longest = 365 * 24 * float64(time.Hour)
+	return time.Duration(min(spread*float64(c.cycle(value))*float64(c.account.Interval), longest))
+}
+
+func (c *cache[V]) due() []func(context.Context) {
+	var reads []func(context.Context)
+	now := c.account.Clock.Now()
+	for _, key := range slices.Sorted(maps.Keys(c.entries)) {
+		switch e := c.entries[key]; {
+		case len(e.watchers) == 0:
+			delete(c.entries, key)
+		case e.read != nil && !now.Before(e.expires):
+			reads = append(reads, func(ctx context.Context) { c.refresh(ctx, key, e, nil) })
+		}
+	}
+	return reads
+}

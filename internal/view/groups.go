@@ -1,0 +1,56 @@
+package view
+
+import (
+	"context"
+
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
+)
+
+// Groups returns the groups that have one of the names, in the names' order.
+// A group without a pool's tags is found only after GroupsChanged.
+func (v *Visit) Groups(ctx context.Context, names ...string) ([]*autoscaling.Group, error) {
+	return v.account.groups.find(ctx, v, "", names...)
+}
+
+// GroupsChanged has the groups read again, with any others that changed, before they are next served.
+func (v *Visit) GroupsChanged(names ...string) { v.account.groups.outdate(names...) }
+
+// Hooks returns a group's lifecycle hooks.
+func (v *Visit) Hooks(ctx context.Context, group string) ([]autoscaling.Hook, error) {
+	client := v.AutoScaling
+	return v.account.hooks.get(ctx, v, group, "", func(ctx context.Context) ([]autoscaling.Hook, error) {
+		return autoscaling.ReadHooks(ctx, client, group)
+	})
+}
+
+// PutHooks records the hooks that a group was made with.
+func (v *Visit) PutHooks(group string, hooks []autoscaling.Hook) {
+	v.account.hooks.put(v, group, "", hooks)
+}
+
+// HooksChanged has a group's hooks read again.
+func (v *Visit) HooksChanged(group string) { v.account.hooks.outdate(group) }
+
+// LastRefresh returns a group's newest instance refresh. It is read again whenever epoch changes.
+func (v *Visit) LastRefresh(ctx context.Context, group, epoch string) (autoscaling.Refresh, error) {
+	client := v.AutoScaling
+	return v.account.refreshes.get(ctx, v, group, epoch, func(ctx context.Context) (autoscaling.Refresh, error) {
+		return autoscaling.LastRefresh(ctx, client, group)
+	})
+}
+
+// PutRefresh records a refresh that was started.
+func (v *Visit) PutRefresh(group, epoch string, refresh autoscaling.Refresh) {
+	v.account.refreshes.put(v, group, epoch, refresh)
+}
+
+// RefreshChanged has a group's newest refresh read again.
+func (v *Visit) RefreshChanged(group string) { v.account.refreshes.outdate(group) }
+
+// LaunchFailure returns Auto Scaling's words if the group's last activity failed.
+func (v *Visit) LaunchFailure(ctx context.Context, group string) (string, error) {
+	client := v.AutoScaling
+	return v.account.launchFailures.get(ctx, v, group, "", func(ctx context.Context) (string, error) {
+		return autoscaling.LaunchFailure(ctx, client, group)
+	})
+}

@@ -1,0 +1,47 @@
+package autoscaling
+
+import (
+	"context"
+	"slices"
+
+	sdk "github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"k8s.io/utils/ptr"
+
+	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
+)
+
+// SetSuspended suspends the processes that want names, and resumes the others
+// that it could name. A nil want names none.
+func SetSuspended(ctx context.Context, client Client, group *Group, want *v1beta2.SuspendProcesses) (called bool, err error) {
+	settings := ptr.Deref(want, v1beta2.SuspendProcesses{})
+	each := ptr.Deref(settings.Processes, v1beta2.Processes{})
+	var suspend, resume []string
+	for _, process := range []struct {
+		name    string
+		setting *bool
+	}{
+		{"AZRebalance", each.AZRebalance},
+		{"AddToLoadBalancer", each.AddToLoadBalancer},
+		{"AlarmNotification", each.AlarmNotification},
+		{"HealthCheck", each.HealthCheck},
+		{"InstanceRefresh", each.InstanceRefresh},
+		{"Launch", each.Launch},
+		{"ReplaceUnhealthy", each.ReplaceUnhealthy},
+		{"ScheduledActions", each.ScheduledActions},
+		{"Terminate", each.Terminate},
+	} {
+		switch wanted, suspended := ptr.Deref(process.setting, settings.All), slices.Contains(group.Suspended, process.name); {
+		case wanted && !suspended:
+			suspend = append(suspend, process.name)
+		case suspended && !wanted:
+			resume = append(resume, process.name)
+		}
+	}
+	if len(suspend) > 0 {
+		_, err = client.SuspendProcesses(ctx, &sdk.SuspendProcessesInput{AutoScalingGroupName: &group.Name, ScalingProcesses: suspend})
+	}
+	if len(resume) > 0 && err == nil {
+		_, err = client.ResumeProcesses(ctx, &sdk.ResumeProcessesInput{AutoScalingGroupName: &group.Name, ScalingProcesses: resume})
+	}
+	return len(suspend)+len(resume) > 0, err
+}
