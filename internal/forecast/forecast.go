@@ -27,6 +27,8 @@ type Pool struct {
 	LimitsUnknown bool
 	// Running counts the nodes that the subnets' free counts already allow for.
 	Running int
+	// Added lists the subnets that none of those nodes is in yet.
+	Added   []string
 	MaxSize int
 	// Surge counts the extra nodes of a rolling update.
 	Surge int
@@ -133,7 +135,9 @@ func (s *Subnet) addUp(claims []claim) {
 		s.AtMaxSize += share.AtMaxSize
 		s.DuringUpdate += share.DuringUpdate
 		s.LowerBound = s.LowerBound || c.pool.LimitsUnknown && c.pool.Mode != NodesOnly
-		held += c.at(c.pool.Running)
+		if !slices.Contains(c.pool.Added, s.ID) {
+			held += c.at(c.pool.Running)
+		}
 		largest = max(largest, c.pool.peak())
 	}
 	usable, sized := Usable(s.Subnet)

@@ -1,0 +1,102 @@
+// Package plan works out, without a call, what the controllers would do with some pools.
+package plan
+
+import (
+	"github.com/cluster-api-berth/berth/pkg/placement"
+)
+
+// Plan is the answer for some pools. Its JSON is a public format: keys may be added, and never changed.
+type Plan struct {
+	Pools    []Pool     `json:"pools"`
+	Forecast []Forecast `json:"forecast"`
+	// WithoutZones lists the zones that the plan supposes to be lost.
+	WithoutZones []string `json:"withoutZones,omitempty"`
+}
+
+// Pool is the answer for one pool.
+type Pool struct {
+	Namespace string             `json:"namespace"`
+	Name      string             `json:"name"`
+	Kind      string             `json:"kind"`
+	Cluster   string             `json:"cluster"`
+	Strategy  placement.Strategy `json:"strategy"`
+	Subnets   []Subnet           `json:"subnets"`
+	Rejected  []Rejection        `json:"rejected"`
+	Warnings  []Finding          `json:"warnings"`
+	Error     *Finding           `json:"error,omitempty"`
+	// Change is nil unless there is something to compare with.
+	Change *Change `json:"change,omitempty"`
+
+	Request placement.Request `json:"-"`
+	Network *Network          `json:"-"`
+}
+
+// Key is the pool's name in a Forecast.
+func (p *Pool) Key() string { return p.Namespace + "/" + p.Name }
+
+// Subnet is a subnet that a pool is in. Zone and Type are empty if they are not known.
+type Subnet struct {
+	ID   string               `json:"id"`
+	Zone string               `json:"zone"`
+	Type placement.SubnetType `json:"type"`
+}
+
+// Rejection says why a pool is not in a subnet.
+type Rejection struct {
+	ID      string           `json:"id"`
+	Reason  placement.Reason `json:"reason"`
+	Message string           `json:"message"`
+}
+
+// Finding is a warning or an error.
+type Finding struct {
+	Reason  placement.Reason `json:"reason"`
+	Message string           `json:"message"`
+}
+
+// Forecast is the addresses that the pools need in one subnet.
+type Forecast struct {
+	ID   string `json:"id"`
+	Zone string `json:"zone"`
+	// Network is the Scope of the subnet's Network.
+	Network string `json:"network"`
+	// Room is nil if the subnet's size is not known.
+	Room         *int    `json:"room"`
+	AtMaxSize    int     `json:"atMaxSize"`
+	DuringUpdate int     `json:"duringUpdate"`
+	Short        bool    `json:"short"`
+	LowerBound   bool    `json:"lowerBound"`
+	Pools        []Share `json:"pools"`
+}
+
+// Share is one pool's part of a Forecast.
+type Share struct {
+	Pool         string `json:"pool"`
+	AtMaxSize    int    `json:"atMaxSize"`
+	DuringUpdate int    `json:"duringUpdate"`
+	// FillsAt is nil unless the subnet is short.
+	FillsAt *int `json:"fillsAt,omitempty"`
+}
+
+// Tally counts a plan's pools by their outcome.
+type Tally struct{ Placed, NotPlaced, Warned, Moving int }
+
+// Tally counts the pools.
+func (p *Plan) Tally() Tally {
+	var t Tally
+	for i := range p.Pools {
+		pool := &p.Pools[i]
+		if pool.Error == nil {
+			t.Placed++
+		} else {
+			t.NotPlaced++
+		}
+		if len(pool.Warnings) > 0 {
+			t.Warned++
+		}
+		if pool.Change.Differs() {
+			t.Moving++
+		}
+	}
+	return t
+}
