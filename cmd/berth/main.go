@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/cluster-api-berth/berth/internal/terminal"
 )
 
 // The exit statuses, besides 0.
@@ -42,12 +45,14 @@ func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "berth",
 		Short:         "Place Cluster API machine pools in the right AWS subnets",
+		Version:       currentVersion(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
 	})
+	root.AddCommand(newPlanCommand(), newExplainCommand(), newSnapshotCommand(), newVersionCommand())
 	return root
 }
 
@@ -59,7 +64,11 @@ func main() {
 	exit := exitError{status: exitBadInput, cause: err}
 	errors.As(err, &exit)
 	if exit.cause != nil {
-		fmt.Fprintln(os.Stderr, "berth:", exit.cause)
+		prefix := "berth: "
+		for line := range strings.SplitSeq(strings.TrimSpace(exit.cause.Error()), "\n") {
+			fmt.Fprintln(os.Stderr, prefix+terminal.Printable(strings.ReplaceAll(line, "\t", "  ")))
+			prefix = "       "
+		}
 	}
 	os.Exit(exit.status)
 }

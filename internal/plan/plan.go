@@ -2,6 +2,10 @@
 package plan
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
 	"github.com/cluster-api-berth/berth/pkg/placement"
 )
 
@@ -99,4 +103,34 @@ func (p *Plan) Tally() Tally {
 		}
 	}
 	return t
+}
+
+// Only returns the part of a plan that concerns the pool called NAME or NAMESPACE/NAME.
+func (p *Plan) Only(name string) (*Plan, error) {
+	part := &Plan{Forecast: []Forecast{}, WithoutZones: p.WithoutZones}
+	var names []string
+	for i := range p.Pools {
+		pool := &p.Pools[i]
+		if pool.Name == name || pool.Key() == name {
+			part.Pools = append(part.Pools, *pool)
+		}
+		names = append(names, pool.Key())
+	}
+	if len(part.Pools) == 0 {
+		const longest = 10
+		if len(names) > longest {
+			names = append(names[:longest], "...")
+		}
+		return nil, fmt.Errorf("there is no pool %q; the pools are %s", name, strings.Join(names, ", "))
+	}
+	key := part.Pools[0].Key()
+	if other := part.Pools[len(part.Pools)-1].Key(); other != key {
+		return nil, fmt.Errorf("%q is in several namespaces; name one, such as %s or %s", name, key, other)
+	}
+	for _, f := range p.Forecast {
+		if slices.ContainsFunc(f.Pools, func(share Share) bool { return share.Pool == key }) {
+			part.Forecast = append(part.Forecast, f)
+		}
+	}
+	return part, nil
 }
