@@ -34,7 +34,7 @@ func (c *choice) Set(value string) error {
 
 // addChoice defines a flag that completes. The first word is the default, and may be empty.
 func addChoice(command *cobra.Command, name, shorthand, usage string, words ...string) *choice {
-	c := &choice{value: words[0], allowed: slices.DeleteFunc(words, func(word string) bool { return word == "" })}
+	c := &choice{value: words[0], allowed: slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "" })}
 	command.Flags().VarP(c, name, shorthand, usage+": "+strings.Join(c.allowed, ", "))
 	cobra.CheckErr(command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(c.allowed, cobra.ShellCompDirectiveNoFileComp)))
 	return c
