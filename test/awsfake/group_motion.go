@@ -1,0 +1,218 @@
+package awsfake
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+)
+
+// stepGroup does all that Auto Scaling would do to a group at the time t, and sets when to look again.
+func (r *Region) stepGroup(g *group, t time.Time) {
+	g.Due, g.Stalled = time.Time{}, false
+	for r.ageInstances(g, t) || r.resize(g, t) || r.replaceDue(g, t) || r.rebalance(g, t) {
+		continue
+	}
+	g.stepRefresh(t)
+	for _, i := range g.Members {
+		g.wakeAt(i.Until, t)
+		g.wakeAt(i.ReplaceAt, t)
+	}
+	g.wakeAt(g.GoneAt, t)
+	if g.deleting() && len(g.Members) == 0 && !t.Before(g.GoneAt) {
+		r.AllGroups = without(r.AllGroups, g)
+	}
+}
+
+func (g *group) wakeAt(at, now time.Time) {
+	if at.After(now) && (g.Due.IsZero() || at.Before(g.Due)) {
+		g.Due = at
+	}
+}
+
+// retryStalled stands for Auto Scaling's endless retries: they can only succeed after some change.
+func (r *Region) retryStalled() {
+	for _, g := range r.AllGroups {
+		if g.Stalled {
+			g.Due = r.cloud.now()
+		}
+	}
+}
+
+func (r *Region) ageInstances(g *group, t time.Time) (changed bool) {
+	for _, i := range slices.Clone(g.Members) {
+		switch {
+		case i.State == types.LifecycleStatePending && !t.Before(i.Until):
+			i.State, changed = types.LifecycleStateInService, true
+		case i.State == types.LifecycleStateTerminating && !t.Before(i.Until):
+			r.remove(g, i, t)
+			changed = true
+		case i.State != types.LifecycleStateTerminating && i.Successor != "":
+			if !slices.ContainsFunc(g.Members, func(next *Instance) bool { return next.ID == i.Successor && next.State == types.LifecycleStatePending }) {
+				r.terminate(g, i, t)
+				changed = true
+			}
+		}
+	}
+	return changed
+}
+
+func (r *Region) terminate(g *group, i *Instance, t time.Time) {
+	i.State, i.Until, i.ReplaceAt = types.LifecycleStateTerminating, t.Add(r.cloud.options.Timing.Terminate), time.Time{}
+	r.record(g, t, "Terminating EC2 instance: "+i.ID, nil)
+}
+
+func (r *Region) remove(g *group, i *Instance, t time.Time) {
+	i.State, i.Until = types.LifecycleStateTerminated, t
+	g.Members = without(g.Members, i)
+	// EC2 lists a terminated instance for about an hour.
+	r.Terminated = append(slices.DeleteFunc(r.Terminated, func(old *Instance) bool { return t.Sub(old.Until) > time.Hour }), i)
+	if subnet := r.subnet(i.SubnetID); subnet != nil {
+		*subnet.AvailableIpAddressCount++
+	}
+}
+
+func (g *group) countByZone() map[string]int {
+	counts := map[string]int{}
+	for _, i := range kept(g.Members, (*Instance).counts) {
+		counts[i.Zone]++
+	}
+	return counts
+}
+
+func (r *Region) resize(g *group, t time.Time) (changed bool) {
+	switch size := len(kept(g.Members, (*Instance).counts)); {
+	case size < int(*g.DesiredCapacity):
+		return r.launch(g, g.AvailabilityZones, t) != nil
+	case size > int(*g.DesiredCapacity) && (g.deleting() || !g.suspended("Terminate")):
+		r.terminate(g, g.leastWanted(), t)
+		return true
+	}
+	return false
+}
+
+// leastWanted is an instance in a zone that the group has left, or else the oldest in the fullest zone.
+func (g *group) leastWanted() *Instance {
+	counts := g.countByZone()
+	for zone := range counts {
+		if !slices.Contains(g.AvailabilityZones, zone) {
+			counts[zone] += len(g.Members)
+		}
+	}
+	return slices.MaxFunc(kept(g.Members, (*Instance).counts), func(a, b *Instance) int { return cmp.Compare(counts[a.Zone], counts[b.Zone]) })
+}
+
+// replace launches before it terminates.
+func (r *Region) replace(g *group, old *Instance, zones []string, t time.Time) (launched bool) {
+	if g.suspended("Terminate") {
+		return false
+	}
+	old.Successor = "undecided" // so that its zone counts as emptier
+	successor := r.launch(g, zones, t)
+	old.Successor = val(successor).ID
+	return successor != nil
+}
+
+func (r *Region) replaceDue(g *group, t time.Time) (changed bool) {
+	due := find(g.Members, func(i *Instance) bool { return i.counts() && !i.ReplaceAt.IsZero() && !t.Before(i.ReplaceAt) })
+	return due != nil && !g.suspended("InstanceRefresh") && r.replace(g, due, g.AvailabilityZones, t)
+}
+
+// rebalance moves one instance at a time. Another subnet in the same zone is no reason to move.
+func (r *Region) rebalance(g *group, t time.Time) (changed bool) {
+	moving := slices.ContainsFunc(g.Members, func(i *Instance) bool { return i.State != types.LifecycleStateInService })
+	if moving || len(g.Members) == 0 || g.suspended("AZRebalance") {
+		return false
+	}
+	old, counts := g.leastWanted(), g.countByZone()
+	better := kept(g.AvailabilityZones, func(zone string) bool {
+		return !slices.Contains(g.AvailabilityZones, old.Zone) || counts[zone]+1 < counts[old.Zone]
+	})
+	return len(better) > 0 && r.replace(g, old, better, t)
+}
+
+// launch tries the emptiest of zones first. It returns nil, and records why, if all fail.
+func (r *Region) launch(g *group, zones []string, t time.Time) *Instance {
+	if g.Stalled || g.suspended("Launch") {
+		return nil
+	}
+	recipe, err := r.recipe(g.source(), r.vpcOf(&g.AutoScalingGroup))
+	if err == nil {
+		counts := g.countByZone()
+		for _, zone := range slices.SortedStableFunc(slices.Values(zones), func(a, b string) int { return cmp.Compare(counts[a], counts[b]) }) {
+			var i *Instance
+			if i, err = r.launchIn(g, recipe, zone, t); err == nil {
+				r.record(g, t, "Launching a new EC2 instance: "+i.ID, nil)
+				return i
+			}
+		}
+	}
+	g.Stalled = true
+	r.record(g, t, "Launching a new EC2 instance.  Status Reason: "+err.Error(), err)
+	return nil
+}
+
+func (r *Region) launchIn(g *group, recipe recipe, zone string, t time.Time) (*Instance, error) {
+	if message := cmp.Or(r.launchFailures[zone], r.launchFailures[""]); message != "" {
+		return nil, errors.New(message)
+	}
+	offered := kept(recipe.instanceTypes, func(name string) bool {
+		instanceType, _ := r.instanceType(name)
+		return instanceType.offeredIn(zone)
+	})
+	if len(offered) == 0 {
+		return nil, fmt.Errorf("your requested instance type (%s) is not supported in your requested Availability Zone (%s)", recipe.instanceTypes[0], zone)
+	}
+	subnets := kept(mapped(strings.Split(*g.VPCZoneIdentifier, ","), r.subnet), func(s *ec2types.Subnet) bool {
+		return s != nil && *s.AvailabilityZone == zone && *s.AvailableIpAddressCount > 0
+	})
+	if len(subnets) == 0 {
+		return nil, fmt.Errorf("there are not enough free addresses in the subnets in %s to satisfy the requested number of instances", zone)
+	}
+	subnet, version := subnets[g.countByZone()[zone]%len(subnets)], recipe.version
+	*subnet.AvailableIpAddressCount--
+	i := &Instance{
+		ID: r.cloud.newID("i"), Group: *g.AutoScalingGroupName, VPCID: *subnet.VpcId, SubnetID: *subnet.SubnetId, Zone: zone,
+		Type: offered[0], ImageID: *version.LaunchTemplateData.ImageId,
+		TemplateID: *version.LaunchTemplateId, TemplateName: *version.LaunchTemplateName, TemplateVersion: *version.VersionNumber,
+		Tags: g.instanceTags(version), Launched: t,
+		State: types.LifecycleStatePending, Until: t.Add(r.cloud.options.Timing.Launch),
+	}
+	g.Members = append(g.Members, i)
+	return i, nil
+}
+
+func (g *group) instanceTags(version *ec2types.LaunchTemplateVersion) map[string]string {
+	tags := map[string]string{
+		"aws:autoscaling:groupName":     *g.AutoScalingGroupName,
+		"aws:ec2launchtemplate:id":      *version.LaunchTemplateId,
+		"aws:ec2launchtemplate:version": strconv.FormatInt(*version.VersionNumber, 10),
+	}
+	for _, spec := range version.LaunchTemplateData.TagSpecifications {
+		if spec.ResourceType == ec2types.ResourceTypeInstance {
+			maps.Copy(tags, EC2Tags(spec.Tags))
+		}
+	}
+	maps.Copy(tags, GroupTags(kept(g.Tags, func(tag types.TagDescription) bool { return *tag.PropagateAtLaunch })))
+	return tags
+}
+
+func (r *Region) record(g *group, t time.Time, description string, failure error) {
+	activity := types.Activity{
+		ActivityId: new(r.cloud.newUUID()), AutoScalingGroupName: g.AutoScalingGroupName, Description: &description,
+		Cause: new("A difference between desired and actual capacity"), StartTime: &t, EndTime: &t,
+		StatusCode: types.ScalingActivityStatusCodeSuccessful, Progress: new(int32(100)),
+	}
+	if failure != nil {
+		activity.StatusCode, activity.StatusMessage = types.ScalingActivityStatusCodeFailed, new(failure.Error())
+	}
+	const keptActivities = 200
+	g.Activities = slices.Insert(g.Activities[:min(len(g.Activities), keptActivities-1)], 0, activity)
+}

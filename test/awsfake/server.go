@@ -1,0 +1,145 @@
+package awsfake
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"github.com/aws/smithy-go"
+)
+
+// session is one caller's view of one region.
+type session struct {
+	*Region
+	caller caller
+}
+
+// operation is one action of a service.
+type operation struct {
+	action   string
+	newInput func() smithy.Serializable
+	run      func(session, smithy.Serializable) (smithy.Serializable, *Error)
+}
+
+// op names an operation after its handler's input type.
+func op[In any, PIn interface {
+	*In
+	smithy.Serializable
+}, Out smithy.Serializable](handle func(session, PIn) (Out, *Error)) operation {
+	return operation{
+		action:   strings.TrimSuffix(reflect.TypeFor[In]().Name(), "Input"),
+		newInput: func() smithy.Serializable { return PIn(new(In)) },
+		run: func(s session, in smithy.Serializable) (smithy.Serializable, *Error) {
+			return handle(s, in.(PIn))
+		},
+	}
+}
+
+var (
+	credentialScope = regexp.MustCompile(`Credential=([^/]+)/\d+/([^/]+)/([^/]+)/aws4_request`)
+	readAction      = regexp.MustCompile(`^(Describe|Get|List|AssumeRole)`)
+	errLostReply    = errors.New("read: connection reset by peer")
+)
+
+// ServeHTTP serves every service on one endpoint. The request's signature names the service and region.
+func (c *Cloud) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	if lost := c.serve(w, req); lost {
+		panic(http.ErrAbortHandler)
+	}
+}
+
+// RoundTrip serves a request with no socket.
+func (c *Cloud) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.Body != nil {
+		defer req.Body.Close()
+	}
+	if err := req.Context().Err(); err != nil {
+		return nil, err
+	}
+	recorder := httptest.NewRecorder()
+	if lost := c.serve(recorder, req); lost {
+		return nil, errLostReply
+	}
+	response := recorder.Result()
+	response.Request = req
+	return response, nil
+}
+
+// Do makes the Cloud an aws.HTTPClient.
+func (c *Cloud) Do(req *http.Request) (*http.Response, error) { return c.RoundTrip(req) }
+
+func (c *Cloud) serve(w http.ResponseWriter, req *http.Request) (lost bool) {
+	scope := credentialScope.FindStringSubmatch(req.Header.Get("Authorization"))
+	if scope == nil || services[scope[3]] == nil {
+		http.Error(w, "the request is not signed for a service that awsfake has", http.StatusForbidden)
+		return false
+	}
+	var body []byte
+	if req.Body != nil {
+		var err error
+		if body, err = io.ReadAll(req.Body); err != nil {
+			return true
+		}
+	}
+	call := Call{AccessKey: scope[1], Region: scope[2], Service: scope[3]}
+	wire := services[call.Service]
+	operation, input, refusal := wire.decode(req, body)
+	call.Action, call.Input = operation.action, input
+	call.Write = !readAction.MatchString(call.Action)
+	call.LaterPage = hasPageToken(input)
+
+	unlock := c.lock()
+	who, known := c.callers[call.AccessKey]
+	hook, requestID := c.hook, c.newRequestID()
+	call.Account, call.Time = who.account, c.now()
+	unlock()
+	if !known || who.sessionToken != req.Header.Get("X-Amz-Security-Token") {
+		refusal = errUnknownKey
+	}
+	var fault Fault
+	if refusal == nil && hook != nil {
+		fault = hook(call)
+		refusal = fault.Err
+	}
+
+	unlock = c.lock()
+	var reply []byte
+	if refusal == nil {
+		var output smithy.Serializable
+		region := c.account(who.account).region(call.Region).open(call.Write, fault.Lag)
+		if output, refusal = operation.run(session{region, who}, input); refusal == nil {
+			reply = wire.encode(call.Action, output)
+		}
+	}
+	status := http.StatusOK
+	if refusal != nil {
+		refusal = refusal.in(call.Service)
+		call.ErrorCode, status, reply = refusal.Code, refusal.Status, wire.encodeError(refusal, requestID)
+	}
+	c.calls = append(c.calls, call)
+	unlock()
+
+	if fault.LoseReply {
+		return true
+	}
+	w.Header().Set("X-Amzn-Requestid", requestID)
+	w.WriteHeader(status)
+	_, err := w.Write(reply)
+	return err != nil
+}
+
+func hasPageToken(input smithy.Serializable) bool {
+	if input == nil {
+		return false
+	}
+	for _, name := range []string{"NextToken", "Marker", "ContinuationToken"} {
+		if token := reflect.ValueOf(input).Elem().FieldByName(name); token.IsValid() && !token.IsNil() {
+			return true
+		}
+	}
+	return false
+}
