@@ -4,6 +4,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -56,19 +57,27 @@ func newRootCommand() *cobra.Command {
 	return root
 }
 
-func main() {
-	err := newRootCommand().Execute()
+// run runs a command line, and returns the exit status.
+func run(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := newRootCommand()
+	root.SetArgs(arguments)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.Execute()
 	if err == nil {
-		return
+		return 0
 	}
 	exit := exitError{status: exitBadInput, cause: err}
-	errors.As(err, &exit)
-	if exit.cause != nil {
-		prefix := "berth: "
-		for line := range strings.SplitSeq(strings.TrimSpace(exit.cause.Error()), "\n") {
-			fmt.Fprintln(os.Stderr, prefix+terminal.Printable(strings.ReplaceAll(line, "\t", "  ")))
-			prefix = "       "
-		}
+	if errors.As(err, &exit); exit.cause == nil {
+		return exit.status
 	}
-	os.Exit(exit.status)
+	prefix := "berth: "
+	for line := range strings.SplitSeq(strings.TrimSpace(exit.cause.Error()), "\n") {
+		root.PrintErrln(prefix + terminal.Printable(strings.ReplaceAll(line, "\t", "  ")))
+		prefix = "       "
+	}
+	return exit.status
 }
+
+func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }

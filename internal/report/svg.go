@@ -15,7 +15,7 @@ import (
 
 // The map has a grid for each network: a column for each subnet, grouped by zone, and a row for each pool.
 const (
-	margin, nameWidth, columnWidth, noteWidth = 20, 190, 122, 130
+	margin, nameWidth, columnWidth, noteWidth = 20, 210, 130, 130
 	zoneHeight, cardHeight, rowHeight         = 26, 78, 24
 	// Past this many columns, the subnets that no pool uses are left out.
 	mostIdleColumns = 12
@@ -44,8 +44,11 @@ func SVG(w io.Writer, p *plan.Plan) error {
 	for _, g := range grids {
 		y = c.grid(g, y) + 16
 	}
-	c.text(margin, y+6, font{size: 11, colour: softInk},
-		"Numbers are the addresses needed at maximum size during an update. A + means that some pods are not counted.", c.width)
+	legend := "Numbers are the addresses needed at maximum size during an update."
+	if slices.ContainsFunc(p.Forecast, func(f plan.Forecast) bool { return f.LowerBound }) {
+		legend += " A + leaves out some pods."
+	}
+	c.text(margin, y+6, font{size: 11, colour: softInk}, legend, c.width)
 	height := y + 24
 	_, err := fmt.Fprintf(w, `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="%[2]d" viewBox="0 0 %[1]d %[2]d" `+
 		`font-family="Helvetica, Arial, sans-serif" role="img">`+"\n<title>Pools and their subnets</title>\n"+
@@ -232,7 +235,7 @@ type font struct {
 // text cuts the middle out of what would not fit, since names tend to differ at their ends.
 func (c *canvas) text(x, y int, f font, text string, room int) {
 	runes := []rune(terminal.Printable(text))
-	if fits := room * 100 / (f.size * 56); len(runes) > fits {
+	if fits := room * 100 / (f.size * 60); len(runes) > fits {
 		runes = slices.Concat(runes[:fits/2], []rune("…"), runes[len(runes)-(fits-1)/2:])
 	}
 	if f.colour == "" {
