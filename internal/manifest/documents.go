@@ -3,9 +3,7 @@ package manifest
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"strconv"
 	"strings"
@@ -37,19 +35,20 @@ func (d Document) Where() string {
 
 // Documents splits a file. Joined again, the documents of a YAML file are the file.
 func (f File) Documents() []Document {
-	if documents := f.jsonValues(); documents != nil {
-		return documents
+	documents, rest, line := f.leadingJSON()
+	if !bytes.Contains(rest, []byte("\n")) {
+		// YAML takes a carriage return alone for a line break too.
+		rest = bytes.ReplaceAll(rest, []byte("\r"), []byte("\n"))
 	}
-	var documents []Document
-	start, startLine, end, line := 0, 1, 0, 1
-	for text := range bytes.Lines(f.Text) {
+	start, startLine, end := 0, line, 0
+	for text := range bytes.Lines(rest) {
 		if isMarker(text) && end > start {
-			documents = append(documents, Document{File: f.Name, Line: startLine, Text: f.Text[start:end]})
+			documents = append(documents, Document{File: f.Name, Line: startLine, Text: rest[start:end]})
 			start, startLine = end, line
 		}
 		end, line = end+len(text), line+1
 	}
-	return append(documents, Document{File: f.Name, Line: startLine, Text: f.Text[start:]})
+	return append(documents, Document{File: f.Name, Line: startLine, Text: rest[start:]})
 }
 
 // Files that were joined with cat keep their byte-order marks.
@@ -60,21 +59,18 @@ func isMarker(line []byte) bool {
 	return found && (len(rest) == 0 || bytes.ContainsAny(rest[:1], " \t\r\n"))
 }
 
-// jsonValues returns nil unless the file is a series of JSON values, which YAML has no form for.
-func (f File) jsonValues() []Document {
-	var documents []Document
-	decoder := json.NewDecoder(bytes.NewReader(f.Text))
-	line, counted := 1, 0
+// leadingJSON takes off a series of JSON objects, of which a YAML parser would read only the first.
+func (f File) leadingJSON() (documents []Document, rest []byte, line int) {
+	rest, line = f.Text, 1
 	for {
+		next := bytes.TrimLeft(rest, " \t\r\n\uFEFF")
 		var value json.RawMessage
-		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
-			return documents
-		} else if err != nil {
-			return nil
+		if !bytes.HasPrefix(next, []byte("{")) || json.NewDecoder(bytes.NewReader(next)).Decode(&value) != nil {
+			return documents, rest, line
 		}
-		start := int(decoder.InputOffset()) - len(value)
-		line, counted = line+bytes.Count(f.Text[counted:start], []byte("\n")), start
+		line += bytes.Count(rest[:len(rest)-len(next)], []byte("\n"))
 		documents = append(documents, Document{File: f.Name, Line: line, Text: value, isJSON: true})
+		rest, line = next[len(value):], line+bytes.Count(value, []byte("\n"))
 	}
 }
 
@@ -131,6 +127,10 @@ func (d Document) syntaxError(err error) error {
 		message += "; if this is a Helm template, pipe `helm template` to -f -"
 	case bytes.Contains(d.Text, []byte("\n\t")) && !bytes.HasPrefix(d.Text, []byte("{")):
 		message += "; YAML is indented with spaces, not tabs"
+	case bytes.Contains(d.Text, []byte("\u00A0")):
+		message += "; it holds a no-break space, as text copied from a web page may"
+	case bytes.Contains(d.Text, []byte("```")):
+		message += "; remove the Markdown fence"
 	case strings.Contains(message, "UTF-8") || strings.Contains(message, "control characters"):
 		message += "; save the file as UTF-8"
 	}

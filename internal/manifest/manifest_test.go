@@ -95,6 +95,8 @@ func TestFormsThatPeopleHave(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean":              clean,
 		"CRLF":               edited("\n", "\r\n"),
+		"CR":                 edited("\n", "\r"),
+		"JSON, then YAML":    `{"Subnets": []}` + "\n" + clean,
 		"PowerShell":         utf16,
 		"files joined":       "\uFEFF" + edited("---\n", "\uFEFF---\n"),
 		"directives":         "%YAML 1.2\n---\n" + edited("---\n", "...\n%YAML 1.1\n---\n"),
@@ -167,6 +169,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		{`{"Subnets": [], "NextToken": "abc"}`, "only part of a list"},
 		{`{"Subnets": [{"SubnetId": "subnet-1"}]}`, "Subnets[0].VpcId is missing"},
 		{subnet + strings.Replace(subnet, "vpc-1", "vpc-2", 1), "subnet-1 is described differently"},
+		{subnet + "\n" + subnet[:20], "in.yaml:2: not valid YAML or JSON"},
 		{`[{"SubnetId": "subnet-1"}]`, "no --query"},
 	} {
 		if _, err := resolve(t, c[0]); err == nil || !strings.Contains(err.Error(), c[1]) {

@@ -185,14 +185,18 @@ func (r *resolver) missing(from *object, path string, target key) error {
 	advice := "add it with -f"
 	// The search is for the few problems that get shown.
 	if len(r.problems) < 20 {
-		var elsewhere []string
+		var elsewhere, others []string
 		for k := range r.objects {
 			if k.kind == target.kind && k.name == target.name {
 				elsewhere = append(elsewhere, k.namespace)
+			} else if k.kind == target.kind && k.namespace == target.namespace {
+				others = append(others, k.name)
 			}
 		}
 		if len(elsewhere) > 0 {
-			advice = fmt.Sprintf("there is one in namespace %s", slices.Min(elsewhere))
+			advice = "there is one in namespace " + slices.Min(elsewhere)
+		} else if slices.Sort(others); len(others) > 0 && len(others) <= 3 {
+			advice = fmt.Sprintf("the input has %q", others)
 		}
 	}
 	return from.errorf("%s: no %s %q in namespace %s; %s", path, target.kind, target.name, target.namespace, advice)
