@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/cluster-api-berth/berth/internal/reference"
 )
 
 // An example is a console block that holds one berth command, with no shell syntax, and what it prints.
@@ -47,13 +49,19 @@ func TestBook(t *testing.T) {
 	checkFile(t, "docs/book/src/map.svg", berth("", "plan", "-f", "examples/shop", "-o", "svg").stdout)
 }
 
+// TestReferences keeps the generated pages current. With -update it writes them.
+func TestReferences(t *testing.T) {
+	checkFile(t, "../../docs/book/src/commands.md", reference.Commands(newRootCommand()))
+	checkFile(t, "../../docs/book/src/api.md", must(reference.API())(t))
+}
+
 func checkFile(t *testing.T, path, want string) {
 	t.Helper()
 	have, _ := os.ReadFile(path)
 	switch diff := cmp.Diff(string(have), want); {
 	case diff == "":
 	case !*update:
-		t.Errorf("%s is out of date; run `go test ./cmd/berth -update`:\n%s", path, diff)
+		t.Errorf("%s is out of date; run `make generate`:\n%s", path, diff)
 	default:
 		if err := os.WriteFile(path, []byte(want), 0o600); err != nil {
 			t.Fatal(err)

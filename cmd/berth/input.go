@@ -10,6 +10,7 @@ import (
 
 	"github.com/cluster-api-berth/berth/internal/live"
 	"github.com/cluster-api-berth/berth/internal/manifest"
+	"github.com/cluster-api-berth/berth/internal/plan"
 	"github.com/cluster-api-berth/berth/internal/stored"
 )
 
@@ -31,6 +32,17 @@ func (f *awsFlags) add(command *cobra.Command) {
 
 func (f *awsFlags) open(command *cobra.Command) (*live.Account, error) {
 	return live.Open(command.Context(), f.profile, f.region)
+}
+
+// read completes a plan's input from AWS.
+func (f *awsFlags) read(command *cobra.Command, input *plan.Input, fromCluster bool) error {
+	account, err := f.open(command)
+	if err != nil {
+		return err
+	}
+	notes, err := account.Read(command.Context(), input, fromCluster)
+	note(command, notes...)
+	return err
 }
 
 // objectFlags say where Kubernetes objects come from.

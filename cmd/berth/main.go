@@ -54,6 +54,7 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
 	})
 	root.AddCommand(newPlanCommand(), newExplainCommand(), newSnapshotCommand(), newVersionCommand())
+	root.AddCommand(newDoctorCommand(), newIAMPolicyCommand())
 	return root
 }
 

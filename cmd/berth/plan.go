@@ -50,15 +50,9 @@ func (f *planFlags) makePlan(command *cobra.Command) (*plan.Plan, error) {
 		if len(set.EC2.Subnets)+len(set.EC2.RouteTables) > 0 {
 			note(command, "--live takes the place of the EC2 descriptions in the files")
 		}
-		account, err := f.aws.open(command)
-		if err != nil {
+		if err := f.aws.read(command, &input, f.objects.fromCluster); err != nil {
 			return nil, err
 		}
-		notes, err := account.Read(command.Context(), &input, f.objects.fromCluster)
-		if err != nil {
-			return nil, err
-		}
-		note(command, notes...)
 	}
 	return plan.Make(input)
 }

@@ -46,8 +46,8 @@ func Connect(kubeconfig, contextName string) (*Cluster, error) {
 }
 
 // List returns the objects of a kind in its preferred version, and none if the
-// cluster lacks the kind. An empty namespace stands for all.
-func (c *Cluster) List(ctx context.Context, kind schema.GroupKind, namespace string) ([]unstructured.Unstructured, error) {
+// cluster lacks the kind.
+func (c *Cluster) List(ctx context.Context, kind schema.GroupKind, options ...client.ListOption) ([]unstructured.Unstructured, error) {
 	mapping, err := c.client.RESTMapper().RESTMapping(kind)
 	if meta.IsNoMatchError(err) {
 		return nil, nil
@@ -58,7 +58,7 @@ func (c *Cluster) List(ctx context.Context, kind schema.GroupKind, namespace str
 	for token := ""; ; {
 		page := unstructured.UnstructuredList{}
 		page.SetGroupVersionKind(mapping.GroupVersionKind)
-		if err := c.client.List(ctx, &page, client.InNamespace(namespace), client.Limit(500), client.Continue(token)); err != nil {
+		if err := c.client.List(ctx, &page, append([]client.ListOption{client.Limit(500), client.Continue(token)}, options...)...); err != nil {
 			return nil, fmt.Errorf("reading the management cluster: %w", err)
 		}
 		if objects, token = append(objects, page.Items...), page.GetContinue(); token == "" {
@@ -67,7 +67,7 @@ func (c *Cluster) List(ctx context.Context, kind schema.GroupKind, namespace str
 	}
 }
 
-// PlacementObjects returns the objects of every kind that placement reads.
+// PlacementObjects returns the objects of every kind that placement reads. An empty namespace stands for all.
 func (c *Cluster) PlacementObjects(ctx context.Context, namespace string) ([]map[string]any, error) {
 	var all []map[string]any
 	for _, kind := range []schema.GroupVersionKind{
@@ -75,7 +75,7 @@ func (c *Cluster) PlacementObjects(ctx context.Context, namespace string) ([]map
 		capa.InfrastructureGroupVersion.WithKind(capa.AWSClusterKind), capa.ControlPlaneGroupVersion.WithKind(capa.AWSManagedControlPlaneKind),
 		infrav1.GroupVersion.WithKind(infrav1.AWSMachinePoolKind), infrav1.GroupVersion.WithKind(infrav1.AWSManagedMachinePoolKind),
 	} {
-		objects, err := c.List(ctx, kind.GroupKind(), namespace)
+		objects, err := c.List(ctx, kind.GroupKind(), client.InNamespace(namespace))
 		if err != nil {
 			return nil, err
 		}

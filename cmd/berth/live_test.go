@@ -1,0 +1,153 @@
+package main
+
+import (
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+	"github.com/google/go-cmp/cmp"
+
+	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/internal/iampolicy"
+	"github.com/cluster-api-berth/berth/test/awsfake"
+	"github.com/cluster-api-berth/berth/test/stack"
+)
+
+// capaSite is an EKS cluster with a group and a nodegroup as CAPA leaves them: in the private subnets of zones a and b.
+type capaSite struct {
+	*stack.Stack
+	cloud   *awsfake.Cloud
+	cluster *stack.Cluster
+}
+
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+func newCAPASite(t *testing.T) capaSite {
+	t.Helper()
+	stayOffline(t)
+	s := capaSite{Stack: must(stack.Start(stack.Options{}))(t)}
+	t.Cleanup(func() {
+		if err := s.Stop(); err != nil {
+			t.Error(err)
+		}
+	})
+	s.cloud = s.NewCloud(awsfake.Options{PageSize: 5})
+	server := httptest.NewServer(s.cloud)
+	t.Cleanup(server.Close)
+	for _, variable := range awsfake.Environ(server.URL) {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+	t.Setenv("KUBECONFIG", s.Kubeconfig)
+	ctx := t.Context()
+	s.cluster = must(s.CreateCluster(ctx, stack.ClusterOptions{Namespace: "team", Region: s.cloud.Default(), EKS: true}))(t)
+
+	request := infrav1.SubnetRequest{AvailabilityZones: []string{"us-east-1a", "us-east-1b"}, AvailabilityZoneSubnetType: infrav1.SubnetTypePrivate}
+	group, nodegroup := stack.NewPool("group"), stack.NewManagedPool("nodes")
+	group.Spec.SubnetRequest, group.Finalizers = request, []string{infrav1.MachinePoolFinalizer}
+	nodegroup.Spec.SubnetRequest, nodegroup.Finalizers = request, []string{infrav1.ManagedMachinePoolFinalizer}
+	must(s.cluster.CreatePool(ctx, stack.Pool{Infrastructure: group, Replicas: 4}))(t)
+	must(s.cluster.CreatePool(ctx, stack.Pool{Infrastructure: nodegroup, Replicas: 2}))(t)
+
+	subnets, owned := awsfake.SubnetIDs(s.cluster.Network.Private[:2]...), "kubernetes.io/cluster/"+s.cluster.EKSName
+	must(ec2.NewFromConfig(s.cloud.Config()).CreateLaunchTemplate(ctx, &ec2.CreateLaunchTemplateInput{
+		LaunchTemplateName: new("group"),
+		LaunchTemplateData: &ec2types.RequestLaunchTemplateData{ImageId: new(awsfake.DefaultImage), InstanceType: "t3.large"},
+	}))(t)
+	must(autoscaling.NewFromConfig(s.cloud.Config()).CreateAutoScalingGroup(ctx, &autoscaling.CreateAutoScalingGroupInput{
+		AutoScalingGroupName: new("group"), MinSize: new(int32(4)), MaxSize: new(int32(4)), VPCZoneIdentifier: new(strings.Join(subnets, ",")),
+		LaunchTemplate: &astypes.LaunchTemplateSpecification{LaunchTemplateName: new("group")}, Tags: []astypes.Tag{{Key: &owned, Value: new("owned")}},
+	}))(t)
+	must(eks.NewFromConfig(s.cloud.Config()).CreateNodegroup(ctx, &eks.CreateNodegroupInput{
+		ClusterName: &s.cluster.EKSName, NodegroupName: new("team_nodes"), Subnets: subnets, Tags: map[string]string{owned: "owned"},
+		NodeRole:      new("arn:aws:iam::" + awsfake.DefaultAccount + ":role/" + stack.DefaultNodeRole),
+		ScalingConfig: &ekstypes.NodegroupScalingConfig{MinSize: new(int32(2)), MaxSize: new(int32(2)), DesiredSize: new(int32(2))},
+	}))(t)
+	s.cloud.TakeCalls()
+	return s
+}
+
+const editedGroup = `apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
+kind: AWSMachinePool
+metadata:
+  name: group
+  annotations: {berth.cluster.x-k8s.io/approve-placement: "true"}
+spec:
+  availabilityZones: [us-east-1a, us-east-1c]
+  availabilityZoneSubnetType: private
+  awsLaunchTemplate: {instanceType: t3.large}
+`
+
+func TestPlanAgainstWhatRuns(t *testing.T) {
+	s := newCAPASite(t)
+	private := awsfake.SubnetIDs(s.cluster.Network.Private...)
+	live := func(stdin string, more ...string) result {
+		return berth(stdin, append([]string{"plan", "--from-cluster", "--live", "--detailed-exitcode"}, more...)...)
+	}
+
+	t.Run("nothing moves", func(t *testing.T) {
+		live("").want(t, 0, "2 of 2 pools placed, 0 to move")
+	})
+	t.Run("an edit", func(t *testing.T) {
+		live(editedGroup, "-n", "team", "-f", "-").want(t, exitWouldMove,
+			"- us-east-1b private "+private[1], "+ us-east-1c private "+private[2], "group moves, which replaces 2 of 4 instances")
+	})
+	t.Run("the loss of a zone", func(t *testing.T) {
+		live("", "--without-zone", "us-east-1b").want(t, exitWouldMove, "group was adopted, so it stays", "nodes stays, with 1 of 2 instances in subnets to leave")
+	})
+	t.Run("a namesake is not the pool's group", func(t *testing.T) {
+		notCAPAs := strings.Replace(editedGroup, `approve-placement: "true"`, "origin: berth", 1)
+		live(notCAPAs, "-n", "team", "-f", "-").want(t, 0, "group is new")
+	})
+	t.Run("a snapshot stands in for AWS", func(t *testing.T) {
+		path := filepath.Join(t.TempDir(), "network.json")
+		berth("", "snapshot", "--from-cluster", "--output-file", path).want(t, 0)
+		calls := len(s.cloud.Calls())
+		berth("", "plan", "--from-cluster", "-f", path, "--strict").want(t, 0, private[0], "IN AN UPDATE")
+		if len(s.cloud.Calls()) != calls {
+			t.Error("a plan without --live called AWS")
+		}
+		if diff := cmp.Diff(string(must(os.ReadFile(path))(t)), berth("", "snapshot", "--vpc", s.cluster.Network.VPCID).stdout); diff != "" {
+			t.Errorf("two snapshots differ:\n%s", diff)
+		}
+		berth("", "snapshot", "--vpc", "vpc-typo").want(t, exitBadInput, "vpc-typo has no subnets")
+	})
+	t.Run("a failed page gives no plan", func(t *testing.T) {
+		s.cloud.SetHook(func(call awsfake.Call) awsfake.Fault {
+			if call.LaterPage && call.Action == "DescribeRouteTables" {
+				return awsfake.AccessDenied
+			}
+			return awsfake.Fault{}
+		})
+		defer s.cloud.SetHook(nil)
+		got := live("")
+		if got.want(t, exitBadInput, "AWS in us-east-1: reading route tables"); got.stdout != "" {
+			t.Errorf("printed %s", got.stdout)
+		}
+	})
+	var called []string
+	for _, call := range s.cloud.Calls() {
+		called = append(called, call.Service+":"+call.Action)
+	}
+	slices.Sort(called)
+	if diff := cmp.Diff(slices.Compact(called), iampolicy.Plan().Calls()); diff != "" || len(s.cloud.Calls().Writes()) > 0 {
+		t.Errorf("the calls are not just the reads of the plan policy: %v\n%s", s.cloud.Calls().Writes().Actions(), diff)
+	}
+}
