@@ -88,6 +88,8 @@ func Start(options Options) (*Stack, error) {
 		path := filepath.Join(s.ClusterAPIRoot, "core/config/crd/bases/cluster.x-k8s.io_"+plural+".yaml")
 		s.Environment.CRDDirectoryPaths = append(s.Environment.CRDDirectoryPaths, path)
 	}
+	// Otherwise an open watch holds up the shutdown for a minute.
+	s.Environment.ControlPlane.GetAPIServer().Configure().Set("shutdown-watch-termination-grace-period", "1s")
 	if options.Configure != nil {
 		options.Configure(s.Environment)
 	}
