@@ -12,17 +12,23 @@ export AWS_EC2_METADATA_DISABLED := true
 # The packages that `make test` runs, and extra flags for go test.
 PKG ?= ./...
 TESTFLAGS ?=
+# Flags for `make bench`; see `go run ./test/bench -help`.
+BENCHFLAGS ?=
+
+VERSION ?= v0.1.0
+IMAGE ?= ghcr.io/cluster-api-berth/berth:$(VERSION)
 
 .PHONY: help
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 .PHONY: build
 build: ## Build bin/berth
 	go build -o bin/berth ./cmd/berth
 
 .PHONY: generate
-generate: generate-api generate-rbac generate-mocks ## Regenerate deep copies, CRDs, RBAC and mocks
+generate: generate-api generate-rbac generate-mocks ## Regenerate deep copies, CRDs, RBAC, mocks and reference pages
+	go test ./cmd/berth -run 'TestReferences|TestBook' -update
 
 .PHONY: generate-api
 generate-api: $(TOOLS_BIN)/controller-gen
@@ -45,6 +51,28 @@ verify-generated: ## Fail if `make generate` changes a file
 test: ## Run the unit and API-server tests (PKG=./pkg/... narrows them)
 	assets=$$(hack/install.sh envtest); KUBEBUILDER_ASSETS=$$assets go test $(TESTFLAGS) $(PKG)
 
+.PHONY: e2e
+e2e: build $(TOOLS_BIN)/clusterctl $(TOOLS_BIN)/cluster-api ## Run bin/berth with moto, clusterctl and Cluster API's manager
+	go test -tags e2e -count=1 -p 1 -timeout 20m $(TESTFLAGS) ./test/contract ./test/e2e
+
+.PHONY: demo
+demo: build ## Place and build pools on a local API server and an AWS stand-in (KEEP=1 leaves them running)
+	go build -o bin/demo ./test/demo
+	bin/demo $(if $(filter-out 0,$(KEEP)),-keep)
+
+.PHONY: bench
+bench: build ## Measure the AWS calls, Kubernetes writes, time and memory of a fleet
+	go build -o bin/bench ./test/bench
+	bin/bench $(BENCHFLAGS)
+
+.PHONY: release-manifests
+release-manifests: ## Write the files of a clusterctl release to out/ (IMAGE names the image)
+	hack/release-manifests.sh out $(IMAGE)
+
+.PHONY: image
+image: ## Build the container image IMAGE
+	docker build --build-arg VERSION=$(VERSION) --tag $(IMAGE) .
+
 .PHONY: lint
 lint: ## Run golangci-lint and go vet on all code
 	go vet -tags e2e ./...
@@ -59,3 +87,9 @@ $(TOOLS_BIN)/controller-gen: hack/tools/go.mod
 
 $(TOOLS_BIN)/mockgen: hack/tools/go.mod
 	go -C hack/tools build -o $@ github.com/golang/mock/mockgen && touch $@
+
+$(TOOLS_BIN)/clusterctl: hack/clusterapi/go.mod
+	go -C hack/clusterapi build -o $@ sigs.k8s.io/cluster-api/cmd/clusterctl && touch $@
+
+$(TOOLS_BIN)/cluster-api: hack/clusterapi/go.mod
+	go -C hack/clusterapi build -o $@ sigs.k8s.io/cluster-api/core && touch $@

@@ -1,6 +1,8 @@
 package awsfake
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
@@ -61,7 +63,7 @@ func (c *Cloud) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	recorder := httptest.NewRecorder()
-	if lost := c.serve(recorder, req); lost {
+	if lost := c.serve(recorder, new(*req)); lost {
 		return nil, errLostReply
 	}
 	response := recorder.Result()
@@ -72,25 +74,39 @@ func (c *Cloud) RoundTrip(req *http.Request) (*http.Response, error) {
 // Do makes the Cloud an aws.HTTPClient.
 func (c *Cloud) Do(req *http.Request) (*http.Response, error) { return c.RoundTrip(req) }
 
-func (c *Cloud) serve(w http.ResponseWriter, req *http.Request) (lost bool) {
+// Identify says what a request asks for, and leaves its body to be read again. It suits a proxy that counts calls.
+func Identify(req *http.Request) Call {
+	call, _, _ := decode(req)
+	return call
+}
+
+func decode(req *http.Request) (Call, operation, *Error) {
 	scope := credentialScope.FindStringSubmatch(req.Header.Get("Authorization"))
-	if scope == nil || services[scope[3]] == nil {
+	if scope == nil {
+		return Call{}, operation{}, errUnknownKey
+	}
+	call := Call{AccessKey: scope[1], Region: scope[2], Service: scope[3]}
+	if services[call.Service] == nil {
+		return call, operation{}, errUnknownKey
+	}
+	body, err := io.ReadAll(cmp.Or[io.Reader](req.Body, http.NoBody))
+	if err != nil {
+		return call, operation{}, refuse("IncompleteBody", "%v", err)
+	}
+	req.Body = io.NopCloser(bytes.NewReader(body))
+	operation, input, refusal := services[call.Service].decode(req, body)
+	call.Action, call.Input = operation.action, input
+	call.Write, call.LaterPage = !readAction.MatchString(call.Action), hasPageToken(input)
+	return call, operation, refusal
+}
+
+func (c *Cloud) serve(w http.ResponseWriter, req *http.Request) (lost bool) {
+	call, operation, refusal := decode(req)
+	wire := services[call.Service]
+	if wire == nil {
 		http.Error(w, "the request is not signed for a service that awsfake has", http.StatusForbidden)
 		return false
 	}
-	var body []byte
-	if req.Body != nil {
-		var err error
-		if body, err = io.ReadAll(req.Body); err != nil {
-			return true
-		}
-	}
-	call := Call{AccessKey: scope[1], Region: scope[2], Service: scope[3]}
-	wire := services[call.Service]
-	operation, input, refusal := wire.decode(req, body)
-	call.Action, call.Input = operation.action, input
-	call.Write = !readAction.MatchString(call.Action)
-	call.LaterPage = hasPageToken(input)
 
 	unlock := c.lock()
 	who, known := c.callers[call.AccessKey]
@@ -111,7 +127,7 @@ func (c *Cloud) serve(w http.ResponseWriter, req *http.Request) (lost bool) {
 	if refusal == nil {
 		var output smithy.Serializable
 		region := c.account(who.account).region(call.Region).open(call.Write, fault.Lag)
-		if output, refusal = operation.run(session{region, who}, input); refusal == nil {
+		if output, refusal = operation.run(session{region, who}, call.Input); refusal == nil {
 			reply = wire.encode(call.Action, output)
 		}
 	}

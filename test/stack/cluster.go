@@ -3,10 +3,13 @@ package stack
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -64,7 +67,7 @@ func (s *Stack) CreateCluster(ctx context.Context, options ClusterOptions) (*Clu
 	} else {
 		c.Network = c.Region.AddNetwork(c.Name)
 	}
-	spec, status := c.describeNetwork()
+	spec := c.describeNetwork()
 	c.Spec.InfrastructureRef = clusterv1.ContractVersionedObjectReference{APIGroup: capa.InfrastructureGroupVersion.Group, Kind: capa.AWSClusterKind, Name: c.Name}
 	if options.EKS {
 		c.EKSName = c.Namespace + "_" + c.Name
@@ -82,7 +85,7 @@ func (s *Stack) CreateCluster(ctx context.Context, options ClusterOptions) (*Clu
 	if err := s.Client.Create(ctx, c.Cluster); err != nil {
 		return nil, err
 	}
-	if err := c.createInfrastructure(ctx, spec, status); err != nil {
+	if err := c.createInfrastructure(ctx, spec); err != nil {
 		return nil, err
 	}
 	if err := c.CreateSecret(ctx, c.Name+"-kubeconfig", map[string][]byte{"value": s.Environment.KubeConfig}); err != nil {
@@ -97,7 +100,7 @@ func (s *Stack) CreateCluster(ctx context.Context, options ClusterOptions) (*Clu
 	return c, s.Client.Status().Patch(ctx, c.Cluster, client.MergeFrom(before))
 }
 
-func (c *Cluster) describeNetwork() (capa.ClusterSpec, capa.ClusterStatus) {
+func (c *Cluster) describeNetwork() capa.ClusterSpec {
 	spec := capa.ClusterSpec{Region: awsfake.DefaultRegion, Network: capa.Network{VPC: capa.VPC{ID: c.Network.VPCID}}}
 	if c.Region != nil {
 		spec.Region = c.Region.Name
@@ -107,29 +110,33 @@ func (c *Cluster) describeNetwork() (capa.ClusterSpec, capa.ClusterStatus) {
 			ID: subnet.ID, ResourceID: subnet.ID, AvailabilityZone: subnet.Zone, CidrBlock: subnet.CIDR, IsPublic: &subnet.Public, Tags: subnet.Tags,
 		})
 	}
-	groups := map[capa.SecurityGroupRole]capa.SecurityGroup{}
-	for role, id := range c.Network.SecurityGroups {
-		groups[capa.SecurityGroupRole(role)] = capa.SecurityGroup{ID: id}
-	}
-	return spec, capa.ClusterStatus{Ready: true, NetworkStatus: capa.NetworkStatus{SecurityGroups: groups}}
+	return spec
 }
 
-func (c *Cluster) createInfrastructure(ctx context.Context, spec capa.ClusterSpec, status capa.ClusterStatus) error {
-	var stored *capa.ClusterStatus
+func (c *Cluster) createInfrastructure(ctx context.Context, spec capa.ClusterSpec) error {
+	c.Infrastructure = &capa.AWSCluster{Spec: spec}
 	if c.EKSName != "" {
-		controlPlane := &capa.AWSManagedControlPlane{Spec: spec}
-		c.Infrastructure, stored = controlPlane, &controlPlane.Status
-	} else {
-		awsCluster := &capa.AWSCluster{Spec: spec}
-		c.Infrastructure, stored = awsCluster, &awsCluster.Status
+		c.Infrastructure = &capa.AWSManagedControlPlane{Spec: spec}
 	}
 	c.Infrastructure.SetName(c.Name)
 	if err := c.createOwned(ctx, c.Cluster, c.Infrastructure); err != nil {
 		return err
 	}
-	before := c.Infrastructure.DeepCopyObject().(client.Object)
-	*stored = status
-	return c.stack.Client.Status().Patch(ctx, c.Infrastructure, client.MergeFrom(before))
+	return c.stack.Client.Status().Patch(ctx, c.Infrastructure, ReadyStatus(c.Network))
+}
+
+// ReadyStatus is the patch with which CAPA would report that a cluster's network is built.
+func ReadyStatus(network awsfake.Network) client.Patch {
+	var groups []string
+	for role, id := range network.SecurityGroups {
+		groups = append(groups, fmt.Sprintf(`%[1]q: {"name": %[1]q, "id": %[2]q}`, role, id))
+	}
+	return MergePatch(`{"status": {"ready": true, "networkStatus": {"securityGroups": {%s}}}}`, strings.Join(groups, ","))
+}
+
+// MergePatch formats a JSON merge patch.
+func MergePatch(format string, args ...any) client.Patch {
+	return client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...))
 }
 
 // CreateSecret creates a Secret of Cluster API's type, with the cluster's label.

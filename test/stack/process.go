@@ -28,7 +28,7 @@ func StartProcess(logPath string, env []string, program string, args ...string) 
 	}
 	defer log.Close()
 	p := &Process{command: exec.CommandContext(context.Background(), program, args...), logPath: logPath, exited: make(chan struct{})}
-	p.command.Env = append([]string{"PATH=" + os.Getenv("PATH"), "AWS_EC2_METADATA_DISABLED=true"}, env...)
+	p.command.Env = bareEnviron(env)
 	p.command.Stdout, p.command.Stderr = log, log
 	if err := p.command.Start(); err != nil {
 		return nil, err

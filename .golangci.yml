@@ -1,0 +1,63 @@
+version: "2"
+
+run:
+  build-tags: [e2e]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - forbidigo
+    - godox
+    - misspell
+    - nilerr
+    - nolintlint
+    - unconvert
+    - usestdlibvars
+  settings:
+    depguard:
+      rules:
+        engine:
+          # Other tools embed the engine, so it brings no dependency with it.
+          files: ["**/pkg/placement/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd]
+        services:
+          files: ["**/pkg/cloud/services/**"]
+          deny:
+            - {pkg: k8s.io/client-go, desc: a service talks to AWS alone}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: a service talks to AWS alone}
+            - {pkg: github.com/cluster-api-berth/berth/exp/controllers, desc: controllers import services}
+        controllers:
+          files: ["**/exp/controllers/**", "!$test"]
+          deny:
+            - {pkg: github.com/aws/aws-sdk-go-v2/service, desc: controllers reach AWS through pkg/cloud/services}
+        api:
+          files: ["**/exp/api/**", "!$test"]
+          deny:
+            - {pkg: github.com/aws, desc: the API types are imported by other projects}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: the API types are imported by other projects}
+        product:
+          files: [$all, "!$test", "!**/test/**"]
+          deny:
+            - {pkg: github.com/cluster-api-berth/berth/test, desc: nothing under test/ is linked into berth}
+        capa:
+          files: [$all]
+          deny:
+            - {pkg: sigs.k8s.io/cluster-api-provider-aws, desc: internal/capa holds the fields that Berth reads}
+    forbidigo:
+      forbid:
+        - {pattern: ^context\.TODO$, msg: pass a context down}
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
