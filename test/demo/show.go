@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/pkg/placement"
 	"github.com/cluster-api-berth/berth/test/stack"
 )
 
@@ -134,7 +135,7 @@ func (d *demo) check(ctx context.Context, p pool, wantSubnets string) error {
 		return fmt.Errorf("%s is in [%s], not [%s]: %s", p.name, got, wantSubnets, p.readiness().Message)
 	}
 	if wantSubnets == "" {
-		if p.readiness().Reason != "ZoneNotFound" {
+		if string(p.readiness().Reason) != string(placement.ZoneHasNoSubnet) {
 			return fmt.Errorf("%s gives the reason %q", p.name, p.readiness().Reason)
 		}
 		return nil

@@ -59,6 +59,15 @@ func (p *Process) Kill() {
 	<-p.exited
 }
 
+// Done is closed once the process has ended.
+func (p *Process) Done() <-chan struct{} { return p.exited }
+
+// CPUTime waits for the process to end, and returns the processor time that it used.
+func (p *Process) CPUTime() time.Duration {
+	<-p.exited
+	return p.command.ProcessState.UserTime() + p.command.ProcessState.SystemTime()
+}
+
 // Exited returns an error with the end of the log if the process is no longer running.
 func (p *Process) Exited() error {
 	select {

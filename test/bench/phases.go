@@ -1,0 +1,136 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/cluster-api-berth/berth/test/stack"
+)
+
+type result struct {
+	controller  string
+	untilReady  time.Duration
+	create      usage
+	idle        usage
+	scale       usage
+	untilListed time.Duration
+	peakMiB     int
+	cpu         time.Duration
+}
+
+const (
+	// quiet is how long a controller must write nothing for its work to count as done.
+	quiet = 12 * time.Second
+	// scaleRuns is how many changes of replicas are made, of which the median counts. A poll may fall within any one.
+	scaleRuns = 5
+	patience  = 30 * time.Minute
+)
+
+func (b *bench) run(ctx context.Context, m stack.Manager, r *result) error {
+	started := time.Now()
+	manager, err := b.stack.StartManager(ctx, m)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		r.peakMiB = peakMemoryMiB(manager.PID())
+		manager.Stop()
+		r.cpu = manager.CPUTime()
+	}()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		<-manager.Done()
+		cancel()
+	}()
+	if err := b.phases(ctx, started, r); err != nil {
+		return fmt.Errorf("%w\nThe controller's log ends:\n%s", err, manager.Tail(20))
+	}
+	return nil
+}
+
+func (b *bench) phases(ctx context.Context, started time.Time, r *result) error {
+	err := stack.Wait(ctx, patience, func() error {
+		if ready := b.pools.ready(); ready < b.fleet.pools {
+			return fmt.Errorf("%d pools are ready", ready)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	r.untilReady = time.Since(started)
+	if r.create, err = b.untilQuiet(ctx); err != nil {
+		return err
+	}
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(b.options.idle):
+	}
+	if r.idle, err = b.meter.take(); err != nil {
+		return err
+	}
+	if r.scale, err = b.scale(ctx); err != nil || b.cloud == nil {
+		return err
+	}
+	r.untilListed, err = b.replaceFromOutside(ctx)
+	return err
+}
+
+func (b *bench) untilQuiet(ctx context.Context) (usage, error) {
+	if err := stack.Wait(ctx, patience, func() error { return b.meter.quietFor(quiet) }); err != nil {
+		return usage{}, err
+	}
+	return b.meter.take()
+}
+
+func (b *bench) scale(ctx context.Context) (usage, error) {
+	var runs []usage
+	for i := range min(scaleRuns, b.fleet.pools) {
+		pool := &clusterv1.MachinePool{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: poolName(i)}}
+		if err := b.stack.Client.Patch(ctx, pool, stack.MergePatch(`{"spec": {"replicas": %d}}`, replicas+1)); err != nil {
+			return usage{}, err
+		}
+		err := stack.Wait(ctx, patience, func() error {
+			if len(b.pools.instancesOf(pool.Name)) != replicas+1 {
+				return fmt.Errorf("%s has not grown", pool.Name)
+			}
+			return b.meter.quietFor(2 * time.Second)
+		})
+		run, readErr := b.meter.take()
+		if err := errors.Join(err, readErr); err != nil {
+			return usage{}, err
+		}
+		runs = append(runs, run)
+	}
+	slices.SortFunc(runs, func(a, b usage) int { return a.awsCalls.total() - b.awsCalls.total() })
+	return runs[len(runs)/2], nil
+}
+
+// replaceFromOutside replaces an instance just after the controller has seen another replaced, which is the worst moment.
+func (b *bench) replaceFromOutside(ctx context.Context) (took time.Duration, err error) {
+	name := poolName(0)
+	for range 2 {
+		lost, started := b.pools.instancesOf(name)[0], time.Now()
+		b.cloud.Default().ReplaceInstance(path.Base(lost))
+		err := stack.Wait(ctx, patience, func() error {
+			if slices.Contains(b.pools.instancesOf(name), lost) {
+				return fmt.Errorf("%s still lists %s", name, lost)
+			}
+			return nil
+		})
+		if err != nil {
+			return 0, err
+		}
+		took = time.Since(started)
+	}
+	return took, nil
+}
