@@ -65,10 +65,10 @@ func Start(options Options) (*Stack, error) {
 		return nil, err
 	}
 	var err error
-	if s.Root, err = moduleDir(berthModule); err != nil {
+	if s.Root, err = ModuleDir(berthModule); err != nil {
 		return nil, err
 	}
-	if s.ClusterAPIRoot, err = moduleDir("sigs.k8s.io/cluster-api"); err != nil {
+	if s.ClusterAPIRoot, err = ModuleDir("sigs.k8s.io/cluster-api"); err != nil {
 		return nil, err
 	}
 	assets, err := Install("envtest")
@@ -126,13 +126,14 @@ func (s *Stack) NewCloud(options awsfake.Options) *awsfake.Cloud {
 
 const berthModule = "github.com/cluster-api-berth/berth"
 
-func moduleDir(module string) (string, error) {
+// ModuleDir is the directory of a module that Berth builds with.
+func ModuleDir(module string) (string, error) {
 	return output("go", "list", "-m", "-f", "{{.Dir}}", module)
 }
 
 // Install returns the directory that holds a program which hack/install.sh knows, and fetches it if need be.
 func Install(program string) (string, error) {
-	root, err := moduleDir(berthModule)
+	root, err := ModuleDir(berthModule)
 	if err != nil {
 		return "", err
 	}

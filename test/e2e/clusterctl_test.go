@@ -1,0 +1,102 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/cluster-api-berth/berth/test/awsfake"
+	"github.com/cluster-api-berth/berth/test/stack"
+)
+
+// One cluster comes from each template. They live, move to a second management cluster, and are deleted there.
+func TestClusterctlFromInstallToMoveAndDelete(t *testing.T) {
+	cloud := awsfake.New(awsfake.Options{})
+	server := httptest.NewServer(cloud)
+	t.Cleanup(server.Close)
+	region := cloud.Default()
+	network := region.AddNetwork("net")
+	region.AddEKSCluster("managed", stack.EKSVersion, network)
+	region.Account.AddRole(stack.DefaultNodeRole, awsfake.Trust{})
+	region.AddImage(awsfake.Image{Name: "capa-ami-ubuntu-24.04-" + stack.KubernetesVersion + "-1", Owner: "819546954734"})
+	placed := func(cluster string, want ...awsfake.Subnet) {
+		t.Helper()
+		eventually(t, "the subnets of "+cluster, func() error {
+			for _, group := range region.Groups() {
+				if awsfake.GroupTags(group.Tags)["kubernetes.io/cluster/"+cluster] != "" {
+					return sameSubnets(strings.Split(*group.VPCZoneIdentifier, ","), want...)
+				}
+			}
+			return errors.New("it has no group")
+		})
+	}
+
+	r := buildRelease(t)
+	first, second := startSite(t, r, server.URL), startSite(t, r, server.URL)
+	untilTheEnd(t, first.RunKubelet(t.Context(), cloud.Instances))
+	for _, s := range []site{first, second} {
+		otherProviders{s, network, first.Environment.KubeConfig}.start(t)
+	}
+
+	generate := func(name, flavor string, variables ...string) {
+		manifest := r.clusterctl(t, append(variables, "AWS_REGION="+region.Name), "generate", "cluster", name, "--flavor="+flavor,
+			"--infrastructure=berth:"+releaseVersion, "--kubeconfig="+first.Kubeconfig, "--target-namespace=default",
+			"--kubernetes-version="+stack.KubernetesVersion, "--control-plane-machine-count=1", "--worker-machine-count=2")
+		first.kubectl(t, "apply", "-f", r.write(t, name+".yaml", manifest))
+	}
+	generate("plain", "")
+	generate("managed", "eks", "POOL_ZONES=us-east-1a,us-east-1b")
+	generate("classy", "topology", "POOL_ZONES=us-east-1c", "POOL_SUBNET_TYPE=public")
+	running(t, first.Stack, "default", 3)
+	placed("plain", network.Private...)
+	placed("managed", network.Private[:2]...)
+	placed("classy", network.Public[2])
+
+	first.kubectl(t, "patch", "cluster", "classy", "--type=json", "-p",
+		`[{"op": "replace", "path": "/spec/topology/workers/machinePools/0/variables/overrides/0/value", "value": ["us-east-1b", "us-east-1c"]}]`)
+	placed("classy", network.Public[1:]...)
+	listsAll(t, first, region)
+
+	description := r.clusterctl(t, nil, "describe", "cluster", "plain", "--echo", "--kubeconfig="+first.Kubeconfig, "--namespace=default")
+	if !strings.Contains(description, "AWSMachinePool/plain-workers") {
+		t.Errorf("clusterctl describe does not show the pool:\n%s", description)
+	}
+
+	cloud.TakeCalls()
+	r.clusterctl(t, nil, "move", "--kubeconfig="+first.Kubeconfig, "--to-kubeconfig="+second.Kubeconfig, "--namespace=default")
+	second.kubectl(t, "wait", "awsmachinepools,awsmanagedmachinepools", "--all", "--for=condition=Ready", "--timeout=2m")
+	running(t, second.Stack, "default", 3)
+	listsAll(t, second, region)
+	check(t, differ(first.kubectl(t, "get", "awsmachinepools,awsmanagedmachinepools", "-o", "name"), ""))
+	if writes := cloud.TakeCalls().Writes(); len(writes) > 0 {
+		t.Errorf("the move changed AWS: %v", writes.Actions())
+	}
+
+	second.kubectl(t, "delete", "clusters", "--all", "--timeout=2m")
+	check(t, differ([]int{len(region.Groups()), len(region.Templates()), len(region.Nodegroups())}, []int{0, 0, 0}))
+	for _, s := range []site{first, second} {
+		for line := range strings.Lines(s.berth.Log()) {
+			if strings.Contains(line, "forbidden") {
+				t.Errorf("the manager's RBAC lacks something: %s", line)
+			}
+		}
+	}
+}
+
+// listsAll waits until the MachinePools list the instances that AWS has, and no others.
+func listsAll(t *testing.T, s site, region *awsfake.Region) {
+	t.Helper()
+	eventually(t, "provider ids", func() error {
+		listed, instances := s.kubectl(t, "get", "machinepools", "-o", "jsonpath={.items[*].spec.providerIDList[*]}"), region.Instances()
+		for _, instance := range instances {
+			if !strings.Contains(listed, instance.ProviderID()) {
+				return fmt.Errorf("%s is not among %s", instance.ID, listed)
+			}
+		}
+		return differ(len(strings.Fields(listed)), len(instances))
+	})
+}

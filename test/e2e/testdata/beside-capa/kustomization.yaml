@@ -1,0 +1,2 @@
+resources: [components.yaml]
+components: [../../../../config/beside-capa]
