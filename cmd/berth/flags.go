@@ -104,6 +104,21 @@ func isTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
+// warn prints warnings, for the commands whose output has no place for them.
+func warn(command *cobra.Command, warnings ...string) {
+	for _, text := range warnings {
+		command.PrintErrln("berth: warning:", terminal.Printable(text))
+	}
+}
+
+// trimmed allows for spaces after the commas of a list.
+func trimmed(items []string) []string {
+	for i := range items {
+		items[i] = strings.TrimSpace(items[i])
+	}
+	return items
+}
+
 // note prints remarks that are not part of a command's output.
 func note(command *cobra.Command, notes ...string) {
 	for _, text := range notes {

@@ -96,6 +96,20 @@ func (f *objectFlags) load(command *cobra.Command) (*manifest.Set, *manifest.Res
 	return set, resolved, nil
 }
 
+// loadCluster reads files for a command that works on one cluster, which is nil if they have none.
+func loadCluster(command *cobra.Command, paths []string, name string) (*manifest.Set, *manifest.Cluster, error) {
+	set, err := loadFiles(command, paths)
+	if err != nil {
+		return nil, nil, err
+	}
+	resolved, err := set.Resolve("")
+	if err != nil {
+		return nil, nil, err
+	}
+	cluster, err := resolved.Cluster(name)
+	return set, cluster, err
+}
+
 func loadFiles(command *cobra.Command, paths []string) (*manifest.Set, error) {
 	files, err := manifest.ReadFiles(paths, command.InOrStdin())
 	if err != nil {

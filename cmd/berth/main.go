@@ -55,6 +55,7 @@ func newRootCommand() *cobra.Command {
 	})
 	root.AddCommand(newPlanCommand(), newExplainCommand(), newSnapshotCommand(), newVersionCommand())
 	root.AddCommand(newDoctorCommand(), newIAMPolicyCommand())
+	root.AddCommand(newSpreadCommand(), newCarveCommand())
 	return root
 }
 

@@ -71,6 +71,12 @@ func TestTheManagersPolicyIsWhatItCanCall(t *testing.T) {
 	check(t, iampolicy.Manager(iampolicy.Options{CreateNodeRoles: true, Buckets: []string{"b"}}), append(calls, "sts:AssumeRole", "sts:GetCallerIdentity"))
 }
 
+func TestCarvesPolicyIsWhatItCanCall(t *testing.T) {
+	calls := declaredCalls(t, func(service string) bool { return service == "subnets" })
+	// It reads the network as plan does, and tags subnets as it creates them.
+	check(t, iampolicy.Carve(), append(calls, "ec2:DescribeAvailabilityZones", "ec2:DescribeRouteTables", "ec2:DescribeSubnets", "ec2:CreateTags"))
+}
+
 func TestOptionalPermissionsAreOptional(t *testing.T) {
 	for _, action := range iampolicy.Manager(iampolicy.Options{}).Calls() {
 		if strings.HasPrefix(action, "s3:") || action == "iam:CreateRole" || action == "iam:AttachRolePolicy" {

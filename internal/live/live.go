@@ -1,4 +1,4 @@
-// Package live reads from AWS what a plan needs. It makes no call that changes anything.
+// Package live reads from AWS what the commands need. It makes no call that changes anything.
 package live
 
 import (

@@ -61,6 +61,27 @@ func (s *Set) Resolve(namespace string) (*Resolved, error) {
 	return nil, err
 }
 
+// Cluster returns the cluster called NAME or NAMESPACE/NAME or, for no name, the only one. It is nil if there is none at all.
+func (r *Resolved) Cluster(name string) (*Cluster, error) {
+	var found []*Cluster
+	var names []string
+	for _, cluster := range r.Clusters {
+		names = append(names, cluster.Namespace+"/"+cluster.Name)
+		if name == "" || name == cluster.Name || name == names[len(names)-1] {
+			found = append(found, cluster)
+		}
+	}
+	switch {
+	case len(found) == 1:
+		return found[0], nil
+	case len(names) > 0:
+		return nil, fmt.Errorf("choose one of the clusters with --cluster: %s", strings.Join(names, ", "))
+	case name != "":
+		return nil, fmt.Errorf("the input has no Cluster %s with its AWSCluster or AWSManagedControlPlane", name)
+	}
+	return nil, nil
+}
+
 type key struct{ namespace, name, kind string }
 
 type resolver struct {
@@ -105,7 +126,21 @@ func (s *Set) resolveIn(namespace string) (*Resolved, error) {
 			r.report(o, r.addPool(k, o, owners[k]))
 		}
 	}
+	r.addLoneInfrastructure(keys)
 	return &r.Resolved, joinProblems(r.problems)
+}
+
+// addLoneInfrastructure lets an AWSCluster or AWSManagedControlPlane stand for its cluster, in input that has no Cluster.
+func (r *resolver) addLoneInfrastructure(keys []key) {
+	if len(r.Clusters) > 0 {
+		return
+	}
+	for _, k := range keys {
+		if spec := r.objects[k].infrastructure; spec != nil {
+			named := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: k.namespace, Name: k.name}}
+			r.Clusters = append(r.Clusters, &Cluster{Cluster: named, Infrastructure: spec})
+		}
+	}
 }
 
 // report lets a plan go on past a broken object that is not the user's input.

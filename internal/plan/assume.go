@@ -15,11 +15,8 @@ import (
 	"github.com/cluster-api-berth/berth/pkg/placement"
 )
 
-// CAPA's defaults for a VPC that it creates.
-const (
-	defaultVPCRange  = "10.0.0.0/16"
-	defaultZoneCount = 3
-)
+// DefaultVPCRange is that of a VPC that CAPA creates, and defaultZoneCount the number of its zones.
+const DefaultVPCRange, defaultZoneCount = "10.0.0.0/16", 3
 
 // zoneLetters holds the regions whose zones do not start a, b, c for most accounts.
 var zoneLetters = map[string]string{"ap-northeast-1": "acd", "ca-central-1": "abd", "us-west-1": "ac"}
@@ -81,7 +78,7 @@ func defaultLayout(spec *capa.ClusterSpec, zones []string) []capa.Subnet {
 	if len(zones) == 0 {
 		return nil
 	}
-	blocks := split(cmp.Or(spec.Network.VPC.CidrBlock, defaultVPCRange), len(zones)+1)
+	blocks := split(cmp.Or(spec.Network.VPC.CidrBlock, DefaultVPCRange), len(zones)+1)
 	public, private := split(blocks[0], len(zones)), blocks[1:]
 	if spec.Network.VPC.SubnetSchema == "PreferPublic" {
 		public, private = private, public

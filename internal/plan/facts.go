@@ -24,7 +24,7 @@ type Reported struct {
 	Exhaustive bool
 }
 
-// Source gives what AWS says of each cluster.
+// Source gives what AWS says of each cluster, and for nil all that it says.
 type Source func(*manifest.Cluster) Reported
 
 // FromFiles serves descriptions, which may span regions. Each cluster gets the zones
@@ -43,7 +43,10 @@ func FromFiles(description *network.Description) Source {
 	}
 	byRegion := map[string]Reported{"": all}
 	return func(cluster *manifest.Cluster) Reported {
-		region := cluster.Infrastructure.Region
+		region := ""
+		if cluster != nil {
+			region = cluster.Infrastructure.Region
+		}
 		if reported, done := byRegion[region]; done {
 			return reported
 		}
