@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cluster-api-berth/berth/internal/impossible"
 	"github.com/cluster-api-berth/berth/internal/terminal"
 )
 
@@ -20,7 +21,7 @@ const (
 	exitWouldMove = 3
 )
 
-// exitError ends the program with a status of its own. Any other error means bad input or usage.
+// exitError ends the program with a status of its own. Any other error but an impossible one means bad input or usage.
 type exitError struct {
 	status int
 	// cause is nil if the command's output has said it all.
@@ -55,7 +56,7 @@ func newRootCommand() *cobra.Command {
 	})
 	root.AddCommand(newPlanCommand(), newExplainCommand(), newSnapshotCommand(), newVersionCommand())
 	root.AddCommand(newDoctorCommand(), newIAMPolicyCommand())
-	root.AddCommand(newSpreadCommand(), newCarveCommand())
+	root.AddCommand(newSpreadCommand(), newOpenShiftCommand(), newCarveCommand(), newPinCommand())
 	return root
 }
 
@@ -71,6 +72,9 @@ func run(arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		return 0
 	}
 	exit := exitError{status: exitBadInput, cause: err}
+	if impossible.Is(err) {
+		exit.status = exitFailed
+	}
 	if errors.As(err, &exit); exit.cause == nil {
 		return exit.status
 	}

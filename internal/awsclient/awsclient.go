@@ -47,6 +47,7 @@ type Clients struct {
 	STS         *sts.Client
 	IAM         *iam.Client
 	S3          *s3.Client
+	Presigner   *s3.PresignClient
 }
 
 // New makes no call. Roles are assumed when credentials are first needed.
@@ -63,11 +64,12 @@ func New(base aws.Config, identity Identity, region string) *Clients {
 			func(options *aws.CredentialsCacheOptions) { options.ExpiryWindow = 2 * time.Minute },
 		)
 	}
+	// An endpoint of the user's own has no host name for each bucket.
+	objects := s3.NewFromConfig(config, func(options *s3.Options) { options.UsePathStyle = options.BaseEndpoint != nil })
 	return &Clients{
 		EC2: ec2.NewFromConfig(config), AutoScaling: autoscaling.NewFromConfig(config), EKS: eks.NewFromConfig(config),
 		SSM: ssm.NewFromConfig(config), STS: sts.NewFromConfig(config), IAM: iam.NewFromConfig(config),
-		// An endpoint of the user's own has no host name for each bucket.
-		S3: s3.NewFromConfig(config, func(options *s3.Options) { options.UsePathStyle = options.BaseEndpoint != nil }),
+		S3: objects, Presigner: s3.NewPresignClient(objects),
 	}
 }
 

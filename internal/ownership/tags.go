@@ -1,6 +1,9 @@
 package ownership
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // TagChanges are the writes that bring a resource's tags to those wanted.
 type TagChanges struct {
@@ -29,3 +32,14 @@ func DiffTags(have, want map[string]string, managed []string) TagChanges {
 
 // Empty says that nothing is to be written.
 func (c TagChanges) Empty() bool { return len(c.Set) == 0 && len(c.Remove) == 0 }
+
+// AppliedTo returns a copy of tags with the changes made.
+func (c TagChanges) AppliedTo(tags map[string]string) map[string]string {
+	next := map[string]string{}
+	maps.Copy(next, tags)
+	maps.Copy(next, c.Set)
+	for _, key := range c.Remove {
+		delete(next, key)
+	}
+	return next
+}

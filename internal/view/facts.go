@@ -2,6 +2,7 @@ package view
 
 import (
 	"context"
+	"maps"
 
 	"github.com/cluster-api-berth/berth/internal/ownership"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
@@ -115,7 +116,7 @@ func templateResources(a *account) resources[launchtemplate.Template] {
 		name: func(template *launchtemplate.Template) string { return template.Name },
 		key:  func(template *launchtemplate.Template) string { return template.Tags[ownership.OwnerTag] },
 		behind: func(read, put *launchtemplate.Template) bool {
-			return read.ID != put.ID || read.Latest < put.Latest
+			return read.ID != put.ID || read.Latest < put.Latest || read.Latest == put.Latest && !maps.Equal(read.Tags, put.Tags)
 		},
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/eks"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/noderole"
 )
@@ -43,11 +42,6 @@ func (v *Visit) nodegroupEpoch(ctx context.Context, cluster, name string) (strin
 		states = append(states, fmt.Sprint(group.Name, group.Status, group.Size, group.Template, group.Desired > int32(len(group.Instances))))
 	}
 	return setKey(states), err
-}
-
-// GroupsOf returns those of a nodegroup's Auto Scaling groups that exist.
-func (v *Visit) GroupsOf(ctx context.Context, nodegroup *eks.Nodegroup) ([]*autoscaling.Group, error) {
-	return v.Groups(ctx, nodegroup.GroupNames...)
 }
 
 // Update returns one of a nodegroup's updates.

@@ -2,7 +2,6 @@ package autoscaling
 
 import (
 	"context"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/autoscaling"
@@ -32,7 +31,6 @@ type Refresh struct {
 	// Status and Reason are Auto Scaling's words. Reason is kept only for a
 	// failure, since it changes all the time until then.
 	Status, Reason string
-	Ended          time.Time
 }
 
 // Active says that no other refresh can start yet.
@@ -45,7 +43,7 @@ func LastRefresh(ctx context.Context, client Client, group string) (Refresh, err
 		return Refresh{}, err
 	}
 	last := output.InstanceRefreshes[0]
-	refresh := Refresh{ID: aws.ToString(last.InstanceRefreshId), Status: string(last.Status), Ended: aws.ToTime(last.EndTime)}
+	refresh := Refresh{ID: aws.ToString(last.InstanceRefreshId), Status: string(last.Status)}
 	switch last.Status {
 	case types.InstanceRefreshStatusSuccessful:
 		refresh.State = RefreshSucceeded

@@ -3,7 +3,6 @@ package eks
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/eks"
@@ -36,7 +35,6 @@ const (
 type Nodegroup struct {
 	Cluster, Name, ARN string
 	Status             Status
-	Created            time.Time
 	Fixed
 	Config
 	Release
@@ -140,7 +138,7 @@ func ChangeTags(ctx context.Context, client Client, nodegroup *Nodegroup, set ma
 func nodegroupOf(described *types.Nodegroup) *Nodegroup {
 	nodegroup := &Nodegroup{
 		Cluster: aws.ToString(described.ClusterName), Name: aws.ToString(described.NodegroupName), ARN: aws.ToString(described.NodegroupArn),
-		Status: Status(described.Status), Created: aws.ToTime(described.CreatedAt), Tags: described.Tags,
+		Status: Status(described.Status), Tags: described.Tags,
 		Fixed: Fixed{
 			SubnetIDs: slices.Sorted(slices.Values(described.Subnets)), RoleARN: aws.ToString(described.NodeRole),
 			AMIType: string(described.AmiType), Spot: described.CapacityType == types.CapacityTypesSpot,

@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/eks"
@@ -14,7 +13,6 @@ import (
 // Update is a change that EKS carries out in the background.
 type Update struct {
 	ID              string
-	Started         time.Time
 	Running, Failed bool
 	Issues          []Issue
 }
@@ -71,7 +69,7 @@ func ReadUpdate(ctx context.Context, client Client, nodegroup *Nodegroup, id str
 
 func updateOf(described *types.Update) Update {
 	update := Update{
-		ID: aws.ToString(described.Id), Started: aws.ToTime(described.CreatedAt),
+		ID:      aws.ToString(described.Id),
 		Running: described.Status == types.UpdateStatusInProgress,
 		Failed:  described.Status == types.UpdateStatusFailed || described.Status == types.UpdateStatusCancelled,
 	}

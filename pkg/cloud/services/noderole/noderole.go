@@ -53,8 +53,8 @@ func Read(ctx context.Context, client IAM, name string) (Role, error) {
 	return role, nil
 }
 
-// Create makes a role that EC2 may assume, and returns it with its ARN.
-func Create(ctx context.Context, client IAM, role Role) (Role, error) {
+// Create makes a role that EC2 may assume.
+func Create(ctx context.Context, client IAM, role Role) error {
 	input := &iam.CreateRoleInput{RoleName: &role.Name, AssumeRolePolicyDocument: aws.String(trustEC2)}
 	if role.Path != "" {
 		input.Path = &role.Path
@@ -65,12 +65,8 @@ func Create(ctx context.Context, client IAM, role Role) (Role, error) {
 	for _, key := range slices.Sorted(maps.Keys(role.Tags)) {
 		input.Tags = append(input.Tags, types.Tag{Key: &key, Value: aws.String(role.Tags[key])})
 	}
-	output, err := client.CreateRole(ctx, input)
-	if err != nil {
-		return Role{}, err
-	}
-	role.ARN = aws.ToString(output.Role.Arn)
-	return role, nil
+	_, err := client.CreateRole(ctx, input)
+	return err
 }
 
 // NodePolicies returns the ARNs of the policies that every node needs, in the role's partition.

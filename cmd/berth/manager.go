@@ -1,0 +1,118 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awsconfig "github.com/aws/aws-sdk-go-v2/config"
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/cluster-api/util/flags"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client/config"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
+
+	"github.com/cluster-api-berth/berth/exp/controllers"
+	"github.com/cluster-api-berth/berth/internal/digest"
+)
+
+type managerFlags struct {
+	controllers.Options
+	diagnostics              flags.ManagerOptions
+	namespace, healthAddress string
+	leaderElect              bool
+	leaderNamespace          string
+	syncPeriod               time.Duration
+}
+
+func newManagerCommand() *cobra.Command {
+	var f managerFlags
+	command := &cobra.Command{
+		Use:   "manager",
+		Short: "Run the AWSMachinePool and AWSManagedMachinePool controllers",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			if f.PollInterval <= 0 || f.syncPeriod <= 0 {
+				return errors.New("--poll-interval and --sync-period must be positive")
+			}
+			return failed(f.run())
+		},
+	}
+	set := command.Flags()
+	set.StringVar(&f.namespace, "namespace", "", "Reconcile only this namespace's pools")
+	set.StringVar(&f.WatchFilter, "watch-filter", "", "Reconcile only pools with this value of the label cluster.x-k8s.io/watch-filter")
+	set.BoolVar(&f.leaderElect, "leader-elect", false, "Work only while holding a lease, so that replicas can stand by")
+	set.StringVar(&f.leaderNamespace, "leader-elect-namespace", "", "Namespace of the lease (default: the pod's own)")
+	set.DurationVar(&f.syncPeriod, "sync-period", 10*time.Minute, "Time after which every pool is reconciled again, at no cost in AWS calls")
+	set.DurationVar(&f.PollInterval, "poll-interval", 30*time.Second, "Time between reads of AWS")
+	set.StringVar(&f.healthAddress, "health-addr", ":9440", "Address of /healthz and /readyz; 0 turns them off")
+	set.StringVar(&f.IdentitySecretNamespace, "identity-secret-namespace", "capa-system", "Namespace of the Secrets of AWSClusterStaticIdentities")
+	set.BoolVar(&f.CreateNodeRoles, "create-node-roles", false, "Create and delete IAM roles for nodegroups")
+	set.BoolVar(&f.AllowAdditionalRolePolicies, "allow-additional-role-policies", false, "Let a pool attach roleAdditionalPolicies to a role that Berth creates")
+	flags.AddManagerOptions(set, &f.diagnostics)
+	set.Lookup("diagnostics-address").Usage = "Address of /metrics, served over HTTPS to authorized callers; 0 turns it off"
+
+	standard := flag.NewFlagSet("", flag.ContinueOnError)
+	config.RegisterFlags(standard)
+	klog.InitFlags(standard)
+	standard.Lookup("kubeconfig").Usage = "Kubeconfig of the management cluster (default: $KUBECONFIG, or the pod's service account)"
+	set.AddGoFlag(standard.Lookup("kubeconfig"))
+	set.AddGoFlag(standard.Lookup("v"))
+	return command
+}
+
+func (f *managerFlags) run() error {
+	ctx := signals.SetupSignalHandler()
+	log.SetLogger(klog.Background())
+	restConfig, err := config.GetConfig()
+	if err != nil {
+		return err
+	}
+	restConfig.UserAgent = "berth"
+	if f.AWS, err = awsconfig.LoadDefaultConfig(ctx, awsconfig.WithRetryer(briefRetries)); err != nil {
+		return err
+	}
+	_, diagnostics, err := flags.GetManagerOptions(f.diagnostics)
+	if err != nil {
+		return err
+	}
+	options := manager.Options{
+		Cache: cache.Options{SyncPeriod: &f.syncPeriod}, Metrics: *diagnostics, HealthProbeBindAddress: f.healthAddress,
+		LeaderElection: f.leaderElect, LeaderElectionID: f.leaseName(), LeaderElectionNamespace: f.leaderNamespace,
+		LeaderElectionReleaseOnCancel: true,
+	}
+	if f.namespace != "" {
+		options.Cache.DefaultNamespaces = map[string]cache.Config{f.namespace: {}}
+	}
+	mgr, err := controllers.NewManager(restConfig, options, f.Options)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping)); err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
+
+// leaseName differs for each share of a fleet, so that managers of different shares all lead.
+func (f *managerFlags) leaseName() string {
+	if f.namespace == "" && f.WatchFilter == "" {
+		return "berth-manager"
+	}
+	return "berth-manager-" + digest.Of([]string{f.namespace, f.WatchFilter})
+}
+
+// briefRetries leaves longer waits to the controllers' own back-off, which holds no worker.
+func briefRetries() aws.Retryer {
+	return retry.NewStandard(func(options *retry.StandardOptions) {
+		options.MaxBackoff, options.RateLimiter = 2*time.Second, ratelimit.None
+		options.Backoff = retry.NewExponentialJitterBackoff(options.MaxBackoff)
+	})
+}

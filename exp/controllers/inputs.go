@@ -1,0 +1,158 @@
+package controllers
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	toolscache "k8s.io/client-go/tools/cache"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cluster-api-berth/berth/internal/capa"
+	"github.com/cluster-api-berth/berth/internal/view"
+)
+
+// input is a Kubernetes object that a pool's last pass read, or looked for.
+type input struct {
+	kind reflect.Type
+	key  client.ObjectKey
+}
+
+// inputs wakes pools when their inputs change. A kind is watched from its first
+// use, so the manager runs without the CRDs that no pool needs.
+type inputs struct {
+	informers cache.Informers
+	wake      func(view.Pool)
+
+	starting sync.Mutex
+	watched  sync.Map
+
+	mu      sync.Mutex
+	readers map[input]map[view.Pool]struct{}
+	read    map[view.Pool][]input
+}
+
+func newInputs(wake func(view.Pool)) *inputs {
+	return &inputs{wake: wake, readers: map[input]map[view.Pool]struct{}{}, read: map[view.Pool][]input{}}
+}
+
+// get reads an input from the cache, and says whether it exists.
+func (p *pass) get(ctx context.Context, namespace, name string, object client.Object) (found bool, err error) {
+	wanted := input{reflect.TypeOf(object), client.ObjectKey{Namespace: namespace, Name: name}}
+	// Noted before it is read, so that no change falls between the two.
+	p.inputs.add(p.id, wanted)
+	p.read = append(p.read, wanted)
+	if err = p.inputs.watch(ctx, object); err == nil {
+		err = p.client.Get(ctx, wanted.key, object)
+	}
+	if meta.IsNoMatchError(err) {
+		// Nothing can be watched until the kind's CRD is installed.
+		p.returnIn(p.PollInterval)
+		return false, nil
+	}
+	if apierrors.IsNotFound(err) {
+		return false, nil
+	}
+	return err == nil, fromAPI(err)
+}
+
+func (in *inputs) watch(ctx context.Context, object client.Object) error {
+	kind := reflect.TypeOf(object)
+	if _, started := in.watched.Load(kind); started {
+		return nil
+	}
+	informer, err := in.informers.GetInformer(ctx, object)
+	if err != nil {
+		return err
+	}
+	in.starting.Lock()
+	defer in.starting.Unlock()
+	if _, started := in.watched.Load(kind); started {
+		return nil
+	}
+	changed := func(object any) {
+		if name, err := toolscache.DeletionHandlingObjectToName(object); err == nil {
+			in.changed(input{kind, client.ObjectKey(name.AsNamespacedName())})
+		}
+	}
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerDetailedFuncs{
+		AddFunc: func(object any, wasThere bool) {
+			if !wasThere {
+				changed(object)
+			}
+		},
+		UpdateFunc: func(before, after any) {
+			if inputChanged(before.(client.Object), after.(client.Object)) {
+				changed(after)
+			}
+		},
+		DeleteFunc: changed,
+	})
+	if err == nil {
+		in.watched.Store(kind, true)
+	}
+	return err
+}
+
+// inputChanged passes over what pools do not read. A Cluster's status, for one, changes with each of its pools.
+func inputChanged(before, after client.Object) bool {
+	if before.GetUID() != after.GetUID() || before.GetGeneration() != after.GetGeneration() ||
+		!maps.Equal(before.GetLabels(), after.GetLabels()) || !maps.Equal(before.GetAnnotations(), after.GetAnnotations()) {
+		return true
+	}
+	switch after := after.(type) {
+	case *clusterv1.Cluster:
+		return !reflect.DeepEqual(before.(*clusterv1.Cluster).Status.Initialization, after.Status.Initialization)
+	case *capa.AWSCluster:
+		return !reflect.DeepEqual(before.(*capa.AWSCluster).Status, after.Status)
+	case *capa.AWSManagedControlPlane:
+		return !reflect.DeepEqual(before.(*capa.AWSManagedControlPlane).Status, after.Status)
+	case *corev1.Secret:
+		return !reflect.DeepEqual(before.(*corev1.Secret).Data, after.Data)
+	case *metav1.PartialObjectMetadata:
+		return before.GetResourceVersion() != after.ResourceVersion
+	}
+	return false
+}
+
+func (in *inputs) changed(object input) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for pool := range in.readers[object] {
+		in.wake(pool)
+	}
+}
+
+func (in *inputs) add(pool view.Pool, object input) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.readers[object] == nil {
+		in.readers[object] = map[view.Pool]struct{}{}
+	}
+	in.readers[object][pool] = struct{}{}
+}
+
+// keep makes read all that the pool is woken for.
+func (in *inputs) keep(pool view.Pool, read []input) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for _, object := range in.read[pool] {
+		if slices.Contains(read, object) {
+			continue
+		}
+		if delete(in.readers[object], pool); len(in.readers[object]) == 0 {
+			delete(in.readers, object)
+		}
+	}
+	if in.read[pool] = read; read == nil {
+		delete(in.read, pool)
+	}
+}

@@ -1,0 +1,163 @@
+// Package controllers reconciles AWSMachinePools and AWSManagedMachinePools.
+//
+// A reconcile observes Kubernetes and the shared view of AWS, derives the work
+// from what they show, applies it without waiting, and reports in one place.
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/clock"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/internal/capa"
+	"github.com/cluster-api-berth/berth/internal/view"
+)
+
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsmachinepools;awsmanagedmachinepools,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsmachinepools/status;awsmanagedmachinepools/status,verbs=patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsclusters;awsclustercontrolleridentities;awsclusterstaticidentities;awsclusterroleidentities,verbs=get;list;watch
+// +kubebuilder:rbac:groups=controlplane.cluster.x-k8s.io,resources=awsmanagedcontrolplanes,verbs=get;list;watch
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusters,verbs=get;list;watch
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinepools,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups="",resources=secrets;namespaces,verbs=get;list;watch
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get;list;watch
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+
+const (
+	// An account takes few of the many workers, so one that hangs holds up no other.
+	workers           = 256
+	visitsPerAccount  = 8
+	reconcileDeadline = 2 * time.Minute
+)
+
+// Options configure the controllers.
+type Options struct {
+	// AWS holds the manager's own credentials. Regions come from the clusters.
+	AWS aws.Config
+	// PollInterval is the time between reads of AWS. The default is 30 seconds.
+	PollInterval time.Duration
+	// WatchFilter, if set, limits the controllers to pools with that value of
+	// the label cluster.x-k8s.io/watch-filter.
+	WatchFilter string
+	// IdentitySecretNamespace holds the Secrets of static identities.
+	IdentitySecretNamespace string
+	// CreateNodeRoles allows IAM roles to be made for nodegroups.
+	CreateNodeRoles bool
+	// AllowAdditionalRolePolicies lets a pool choose further policies for such a role.
+	AllowAdditionalRolePolicies bool
+}
+
+// NewManager returns a manager that runs both controllers. It sets the scheme
+// and narrows the cache itself, and takes the rest from managerOptions.
+func NewManager(config *rest.Config, managerOptions manager.Options, options Options) (manager.Manager, error) {
+	scheme, err := newScheme()
+	if err != nil {
+		return nil, err
+	}
+	managerOptions.Scheme = scheme
+	if err := narrowCache(&managerOptions.Cache); err != nil {
+		return nil, err
+	}
+	mgr, err := manager.New(config, managerOptions)
+	if err != nil {
+		return nil, err
+	}
+
+	queues := &queues{}
+	options.PollInterval = cmp.Or(options.PollInterval, 30*time.Second)
+	s := newShared(options, view.Options{Parallel: visitsPerAccount, Clock: clock.RealClock{}, Wake: queues.wake})
+	s.client, s.live, s.recorder = mgr.GetClient(), mgr.GetAPIReader(), mgr.GetEventRecorder("berth")
+	s.inputs.informers = mgr.GetCache()
+	for _, kind := range []*poolKind{&groupKind, &nodegroupKind} {
+		err := builder.ControllerManagedBy(mgr).
+			For(kind.newObject(), builder.WithPredicates(predicate.Funcs{UpdateFunc: poolChanged})).
+			WatchesRawSource(queues.source(kind.name)).
+			WithOptions(controller.Options{MaxConcurrentReconciles: workers, ReconciliationTimeout: reconcileDeadline}).
+			Complete(&reconciler{shared: s, kind: kind})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return mgr, errors.Join(mgr.Add(s.view), mgr.Add(manager.RunnableFunc(s.serveMetrics)))
+}
+
+func newScheme() (*runtime.Scheme, error) {
+	scheme := runtime.NewScheme()
+	builders := runtime.NewSchemeBuilder(corev1.AddToScheme, apiextensionsv1.AddToScheme, clusterv1.AddToScheme, v1beta2.AddToScheme, capa.AddToScheme)
+	return scheme, builders.AddToScheme(scheme)
+}
+
+// narrowCache keeps out of memory what Berth never reads, clusters' private keys above all.
+func narrowCache(options *cache.Options) error {
+	ofClusters, err := labels.Parse(clusterv1.ClusterNameLabel)
+	options.DefaultTransform = func(object any) (any, error) {
+		if meta, ok := object.(metav1.Object); ok {
+			meta.SetManagedFields(nil)
+		}
+		switch object := object.(type) {
+		case *corev1.Secret:
+			object.Annotations = nil
+			maps.DeleteFunc(object.Data, func(key string, _ []byte) bool { return key != dataKey && key != formatKey })
+		case *metav1.PartialObjectMetadata:
+			object.Annotations = nil
+		}
+		return object, nil
+	}
+	options.ByObject = map[client.Object]cache.ByObject{&corev1.Secret{}: {Label: ofClusters}}
+	return err
+}
+
+// poolChanged passes over changes of status alone, so that reporting a failure does not retry it.
+func poolChanged(update event.UpdateEvent) bool {
+	before, after := update.ObjectOld, update.ObjectNew
+	isResync := before.GetResourceVersion() == after.GetResourceVersion()
+	return isResync || before.GetGeneration() != after.GetGeneration() ||
+		!maps.Equal(before.GetLabels(), after.GetLabels()) || !maps.Equal(before.GetAnnotations(), after.GetAnnotations()) ||
+		!slices.Equal(before.GetFinalizers(), after.GetFinalizers()) || !reflect.DeepEqual(before.GetOwnerReferences(), after.GetOwnerReferences())
+}
+
+// queues lets the view and the watches on inputs ask for a reconcile of either kind.
+type queues struct{ byKind sync.Map }
+
+type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+
+func (q *queues) source(kind string) source.Source {
+	return source.Func(func(_ context.Context, started queue) error {
+		q.byKind.Store(kind, started)
+		return nil
+	})
+}
+
+func (q *queues) wake(pool view.Pool) {
+	stored, _ := q.byKind.Load(pool.Kind)
+	if started, ok := stored.(queue); ok {
+		started.Add(reconcile.Request{NamespacedName: types.NamespacedName{Namespace: pool.Namespace, Name: pool.Name}})
+	}
+}
