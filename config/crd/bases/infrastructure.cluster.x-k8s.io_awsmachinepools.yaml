@@ -515,9 +515,9 @@ spec:
                         The default is 1h.
                       type: string
                       x-kubernetes-validations:
-                      - message: heartbeatTimeout is a duration from 30s to 48h
+                      - message: heartbeatTimeout is a duration from 30s to 2h
                         rule: duration(self) >= duration('30s') && duration(self)
-                          <= duration('48h')
+                          <= duration('2h')
                     lifecycleTransition:
                       description: lifecycleTransition is when the hook applies.
                       enum:

@@ -527,9 +527,9 @@ spec:
                               type: string
                               x-kubernetes-validations:
                               - message: heartbeatTimeout is a duration from 30s to
-                                  48h
+                                  2h
                                 rule: duration(self) >= duration('30s') && duration(self)
-                                  <= duration('48h')
+                                  <= duration('2h')
                             lifecycleTransition:
                               description: lifecycleTransition is when the hook applies.
                               enum:

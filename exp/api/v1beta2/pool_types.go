@@ -47,7 +47,7 @@ type LifecycleHook struct {
 
 	// heartbeatTimeout is how long an instance is held. The default is 1h.
 	// +optional
-	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('30s') && duration(self) <= duration('48h')",message="heartbeatTimeout is a duration from 30s to 48h"
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('30s') && duration(self) <= duration('2h')",message="heartbeatTimeout is a duration from 30s to 2h"
 	HeartbeatTimeout *metav1.Duration `json:"heartbeatTimeout,omitempty"`
 
 	// defaultResult applies on a timeout. The default is ABANDON.
