@@ -57,9 +57,7 @@ Exit status: 0 done; 1 it cannot be done, or was declined; 2 bad input or usage,
 	output := addOutputFlags(command, formatTable, formatJSON, formatYAML)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		result, err := f.run(command)
-		if errors.As(err, &carve.Impossible{}) {
-			return failed(err)
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 		if output.format.value != formatYAML {

@@ -69,7 +69,7 @@ func (f *objectFlags) load(command *cobra.Command) (*manifest.Set, *manifest.Res
 	case !f.fromCluster && f.clusterFlags != clusterFlags{}:
 		return nil, nil, errors.New("--kubeconfig and --context need --from-cluster")
 	}
-	set, err := loadFiles(command, f.files)
+	set, err := loadFiles(command, f.files, nil)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -98,7 +98,7 @@ func (f *objectFlags) load(command *cobra.Command) (*manifest.Set, *manifest.Res
 
 // loadCluster reads files for a command that works on one cluster, which is nil if they have none.
 func loadCluster(command *cobra.Command, paths []string, name string) (*manifest.Set, *manifest.Cluster, error) {
-	set, err := loadFiles(command, paths)
+	set, err := loadFiles(command, paths, nil)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -110,12 +110,12 @@ func loadCluster(command *cobra.Command, paths []string, name string) (*manifest
 	return set, cluster, err
 }
 
-func loadFiles(command *cobra.Command, paths []string) (*manifest.Set, error) {
+func loadFiles(command *cobra.Command, paths []string, keep func(map[string]any) bool) (*manifest.Set, error) {
 	files, err := manifest.ReadFiles(paths, command.InOrStdin())
 	if err != nil {
 		return nil, err
 	}
-	return manifest.Load(command.Context(), files, os.LookupEnv)
+	return manifest.Loader{Variables: os.LookupEnv, Keep: keep}.Load(command.Context(), files)
 }
 
 // completes says that loading would not wait for a keyboard that is busy with a command line.

@@ -47,9 +47,7 @@ Exit status: 0 done; 1 there is no zone; 2 bad input or usage.`,
 			}
 		}
 		result, err := spread.Spread(request)
-		if errors.Is(err, spread.ErrNoZones) {
-			return failed(err)
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 		warn(command, result.Warnings...)

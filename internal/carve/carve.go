@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+
+	"github.com/cluster-api-berth/berth/internal/impossible"
 )
 
 // RoleTag names a carved subnet's role. Pools select by it, and a second run finds the subnet by it.
@@ -48,11 +50,6 @@ type Subnet struct {
 	ID string `json:"id,omitempty"`
 }
 
-// Impossible is the error for a request that is well formed, but that the VPC cannot meet.
-type Impossible struct{ error }
-
-func impossible(format string, args ...any) error { return Impossible{fmt.Errorf(format, args...)} }
-
 // Carve chooses aligned blocks that overlap nothing. It fails only if no choice would do.
 func Carve(request Request) (Result, error) {
 	zones := slices.Compact(slices.Sorted(slices.Values(request.Zones)))
@@ -88,7 +85,7 @@ func Carve(request Request) (Result, error) {
 		subnet := &result.Subnets[w.index]
 		block, found := free.bestFit(w.length)
 		if !found {
-			return Result{}, impossible("no room for a /%d for %s in %s; before any new subnet, the VPC has free: %s", w.length, subnet.Role, subnet.Zone, before)
+			return Result{}, impossible.Errorf("no room for a /%d for %s in %s; before any new subnet, the VPC has free: %s", w.length, subnet.Role, subnet.Zone, before)
 		}
 		subnet.CIDR, free = block, free.without(block)
 	}
@@ -102,15 +99,15 @@ func (r *Request) settled(role Role, zone string, free space) (Subnet, error) {
 	carved, exists := r.Carved[slot]
 	switch {
 	case exists && (isFixed && carved.CIDR != fixed || !isFixed && carved.CIDR.Bits() != role.Length):
-		return carved, impossible("%s already has %s (%s) in %s, and a subnet's range cannot change; use another role name", role.Name, carved.ID, carved.CIDR, zone)
+		return carved, impossible.Errorf("%s already has %s (%s) in %s, and a subnet's range cannot change; use another role name", role.Name, carved.ID, carved.CIDR, zone)
 	case exists && carved.Public != role.Public:
-		return carved, impossible("%s already has %s in %s, which is not %s; use another role name", role.Name, carved.ID, zone, TypeOf(role.Public))
+		return carved, impossible.Errorf("%s already has %s in %s, which is not %s; use another role name", role.Name, carved.ID, zone, TypeOf(role.Public))
 	case exists:
 		return carved, nil
 	case isFixed && !space(r.Ranges).has(fixed):
-		return carved, impossible("%s is outside the VPC, which has %s", fixed, space(r.Ranges))
+		return carved, impossible.Errorf("%s is outside the VPC, which has %s", fixed, space(r.Ranges))
 	case isFixed && !free.has(fixed):
-		return carved, impossible("%s overlaps another subnet; the VPC has free: %s", fixed, free)
+		return carved, impossible.Errorf("%s overlaps another subnet; the VPC has free: %s", fixed, free)
 	}
 	return Subnet{Role: role.Name, Zone: zone, CIDR: fixed, Public: role.Public}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/cluster-api-berth/berth/internal/impossible"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/subnets"
 	"github.com/cluster-api-berth/berth/pkg/placement"
 )
@@ -123,7 +124,7 @@ func (s *Site) Steps(result *Result) ([]Step, error) {
 			}
 		}
 		if step.RouteTableID == "" {
-			return nil, impossible("%s has no %s subnet whose route table %s could share; nothing was changed", subnet.Zone, TypeOf(subnet.Public), subnet.Role)
+			return nil, impossible.Errorf("%s has no %s subnet whose route table %s could share; nothing was changed", subnet.Zone, TypeOf(subnet.Public), subnet.Role)
 		}
 		steps = append(steps, step)
 	}

@@ -3,6 +3,7 @@ package manifest
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime"
@@ -20,12 +21,41 @@ type Set struct {
 	EC2 network.Description
 	// Notes are remarks on the input that do not stop a plan.
 	Notes []string
+	// Others holds the documents that the Loader's Keep chose.
+	Others []Other
 
 	objects []*object
 }
 
+// Loader parses files.
+type Loader struct {
+	Variables LookupVariable
+	// Keep, if set, chooses documents for Set.Others. Any other kind that does not bear on placement is passed over.
+	Keep func(fields map[string]any) bool
+}
+
+// Other is a document that a command reads for itself.
+type Other struct {
+	Where  string
+	fields map[string]any
+}
+
+// Decode fills in target, and ignores the fields that it lacks.
+func (o Other) Decode(target any) error {
+	if err := decodeInto(o.fields, target); err != nil {
+		return fmt.Errorf("%s: %w", o.Where, err)
+	}
+	text, err := json.Marshal(target)
+	if match := unsetVariable.FindSubmatch(text); match != nil {
+		return fmt.Errorf("%s: the variable %s is not set", o.Where, match[1])
+	}
+	return err
+}
+
 // found is what one document holds.
 type found struct {
+	loader   Loader
+	others   []Other
 	objects  []*object
 	ec2      []network.Description
 	notes    []string
@@ -34,8 +64,8 @@ type found struct {
 	familiar, foreign int
 }
 
-// Load parses files. It passes over the kinds that do not bear on placement.
-func Load(ctx context.Context, files []File, lookup LookupVariable) (*Set, error) {
+// Load reports the problems of all the files together.
+func (l Loader) Load(ctx context.Context, files []File) (*Set, error) {
 	results := make([][]found, len(files))
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
@@ -47,7 +77,8 @@ func Load(ctx context.Context, files []File, lookup LookupVariable) (*Set, error
 		for start := 0; start < len(documents); start += batch {
 			workers.Go(func() error {
 				for j := start; j < min(start+batch, len(documents)); j++ {
-					results[i][j].read(ctx, documents[j], lookup)
+					results[i][j].loader = l
+					results[i][j].read(ctx, documents[j])
 				}
 				return ctx.Err()
 			})
@@ -63,7 +94,7 @@ func Load(ctx context.Context, files []File, lookup LookupVariable) (*Set, error
 		familiar, foreign := 0, 0
 		for _, result := range results[i] {
 			set.objects, set.Notes = append(set.objects, result.objects...), append(set.Notes, result.notes...)
-			problems = append(problems, result.problems...)
+			set.Others, problems = append(set.Others, result.others...), append(problems, result.problems...)
 			for j := range result.ec2 {
 				problems = append(problems, ec2.add(&set.EC2, &result.ec2[j], file.Name))
 			}
@@ -77,10 +108,10 @@ func Load(ctx context.Context, files []File, lookup LookupVariable) (*Set, error
 	return set, joinProblems(problems)
 }
 
-func (f *found) read(ctx context.Context, document Document, lookup LookupVariable) {
+func (f *found) read(ctx context.Context, document Document) {
 	// What AWS prints is not a template, whatever its tags hold.
 	if bytes.Contains(document.Text, []byte("apiVersion")) {
-		document.Text = expand(document.Text, lookup)
+		document.Text = expand(document.Text, f.loader.Variables)
 	}
 	content, err := document.parse()
 	if err != nil {
@@ -91,7 +122,7 @@ func (f *found) read(ctx context.Context, document Document, lookup LookupVariab
 		return
 	}
 	f.add(ctx, content.value, origin{where: document.Where(), hasUnset: bytes.Contains(document.Text, []byte(unsetStart))})
-	if content.repeatedKey != nil && len(f.objects)+len(f.ec2) > 0 {
+	if content.repeatedKey != nil && len(f.objects)+len(f.ec2)+len(f.others) > 0 {
 		f.problems = append(f.problems, fmt.Errorf("%w; remove one, or put --- between two objects", content.repeatedKey))
 	}
 }
@@ -119,6 +150,9 @@ func (f *found) add(ctx context.Context, value any, from origin) {
 		for _, item := range items {
 			f.add(ctx, item, from)
 		}
+	case f.loader.Keep != nil && f.loader.Keep(fields):
+		f.familiar++
+		f.others = append(f.others, Other{Where: from.where, fields: fields})
 	case kind != "":
 		f.familiar++
 		f.addObject(ctx, fields, from)

@@ -62,7 +62,7 @@ func load(t testing.TB, text string) (*manifest.Set, error) {
 		return nil, err
 	}
 	files[0].Name = "in.yaml"
-	return manifest.Load(t.Context(), files, variables)
+	return manifest.Loader{Variables: variables}.Load(t.Context(), files)
 }
 
 func resolve(t testing.TB, text string) (*manifest.Resolved, error) {

@@ -5,6 +5,7 @@ import (
 
 	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/manifest"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
 	"github.com/cluster-api-berth/berth/pkg/placement"
 )
 
@@ -124,21 +125,11 @@ func actionFor(pool *manifest.Pool, running *Running) Action {
 	}
 }
 
-// rebalanced counts the instances that Auto Scaling must replace to even them out over zones.
+// rebalanced is the count that the controller's event gives.
 func rebalanced(instances []Instance, zones []string) int {
-	if len(zones) == 0 {
-		return 0
+	group := autoscaling.Group{Instances: make([]autoscaling.Instance, len(instances))}
+	for i, instance := range instances {
+		group.Instances[i].Zone = instance.Zone
 	}
-	counts := map[string]int{}
-	for _, instance := range instances {
-		counts[instance.Zone]++
-	}
-	share, odd, staying := len(instances)/len(zones), len(instances)%len(zones), 0
-	for _, zone := range zones {
-		staying += min(counts[zone], share)
-		if counts[zone] > share && odd > 0 {
-			staying, odd = staying+1, odd-1
-		}
-	}
-	return len(instances) - staying
+	return group.Displaced(zones)
 }

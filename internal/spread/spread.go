@@ -2,17 +2,15 @@
 package spread
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/cluster-api-berth/berth/internal/impossible"
 )
 
 // MostReplicas is far above any control plane's size.
 const MostReplicas = 1000
-
-// ErrNoZones says that machines have nowhere to go.
-var ErrNoZones = errors.New("there is no zone to spread over")
 
 // Request describes a control plane.
 type Request struct {
@@ -56,7 +54,7 @@ func Spread(request Request) (Result, error) {
 	case request.Replicas < 1 || request.Replicas > MostReplicas:
 		return Result{}, fmt.Errorf("replicas must be from 1 to %d", MostReplicas)
 	case len(zones) == 0 && !omitted:
-		return Result{}, ErrNoZones
+		return Result{}, impossible.Errorf("there is no zone to spread over")
 	case unlisted >= 0:
 		return Result{}, fmt.Errorf("the control-plane zone %s is not among the zones %s", eligible[unlisted], strings.Join(zones, ", "))
 	case len(eligible) == 0 && !omitted:
