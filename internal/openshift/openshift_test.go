@@ -108,9 +108,9 @@ func TestGenerate(t *testing.T) {
 		has: []string{`{"volumeType":"io1","volumeSize":200,"iops":4000,"encrypted":true,"kmsKey":{"arn":"k"}}`, "m6g.xlarge", `{"id":"p"}`, `"replicas":5`},
 	}, {
 		name: "existing machines", outline: "abc a1 b1 c1",
-		input: config(threeZones, "") + machine(0, "a", `{id: "", filters: [{name: n, values: [own]}]}`) + machine(1, "b", "{id: s}") + machine(4, "b", "{id: s}"),
+		input: config(threeZones, "") + machine(0, "a", `{id: "", filters: [{name: tag, values: [own]}]}`) + machine(1, "b", "{id: s}") + machine(4, "b", "{id: s}"),
 		has: []string{
-			`"value":{"custom":"kept","placement":{"region":"us-east-1"}}`, `{"type":"Filters","filters":[{"name":"n","values":["own"]}]}`,
+			`"value":{"custom":"kept","placement":{"region":"us-east-1"}}`, `{"type":"Filters","filters":[{"name":"tag","values":["own"]}]}`,
 			`"index":0,"from":"us-east-1a","zone":"us-east-1a","moved":false`, `"index":4,"from":"us-east-1b","zone":"us-east-1c","moved":true`,
 		},
 	}, {
