@@ -419,7 +419,7 @@ spec:
                 - message: with capacityReservationId, capacityReservationPreference
                     must be CapacityReservationsOnly or unset
                   rule: '!has(self.capacityReservationId) || !has(self.capacityReservationPreference)
-                    || self.capacityReservationPreference in [”, ''CapacityReservationsOnly'']'
+                    || self.capacityReservationPreference in ["", ''CapacityReservationsOnly'']'
               capacityRebalance:
                 description: capacityRebalance replaces Spot instances that are at
                   risk of interruption.
@@ -716,7 +716,7 @@ spec:
                     || self.maxHealthyPercentage - self.minHealthyPercentage <= 100'
                 - message: strategy must be Rolling
                   rule: (has(self.disable) && self.disable) || !has(self.strategy)
-                    || self.strategy in [”, 'Rolling']
+                    || self.strategy in ["", 'Rolling']
               subnets:
                 description: |-
                   subnets names subnets by id or by EC2 filters. Ids are taken as written.

@@ -443,7 +443,7 @@ spec:
                 - message: with capacityReservationId, capacityReservationPreference
                     must be CapacityReservationsOnly or unset
                   rule: '!has(self.capacityReservationId) || !has(self.capacityReservationPreference)
-                    || self.capacityReservationPreference in [”, ''CapacityReservationsOnly'']'
+                    || self.capacityReservationPreference in ["", ''CapacityReservationsOnly'']'
               capacityType:
                 default: onDemand
                 description: capacityType is onDemand or spot.
@@ -748,10 +748,10 @@ spec:
             - message: with awsLaunchTemplate, set its sshKeyName in place of remoteAccess
               rule: '!has(self.awsLaunchTemplate) || !has(self.remoteAccess)'
             - message: EKS refuses awsLaunchTemplate.iamInstanceProfile; set roleName
-              rule: self.?awsLaunchTemplate.?iamInstanceProfile.orValue(”) == ”
+              rule: self.?awsLaunchTemplate.?iamInstanceProfile.orValue("") == ""
             - message: EKS refuses Spot options in awsLaunchTemplate; set capacityType
                 to spot
-              rule: '!self.?awsLaunchTemplate.?spotMarketOptions.hasValue() && self.?awsLaunchTemplate.?marketType.orValue(”)
+              rule: '!self.?awsLaunchTemplate.?spotMarketOptions.hasValue() && self.?awsLaunchTemplate.?marketType.orValue("")
                 != ''Spot'''
             - message: amiType CUSTOM needs awsLaunchTemplate
               rule: '!has(self.amiType) || self.amiType != ''CUSTOM'' || has(self.awsLaunchTemplate)'
@@ -980,17 +980,18 @@ spec:
         type: object
         x-kubernetes-validations:
         - message: EKS cannot change spec.eksNodegroupName; make a new pool
-          rule: '!oldSelf.?status.?ready.orValue(false) || oldSelf.?spec.?eksNodegroupName.orValue(”)
-            == ” || self.?spec.?eksNodegroupName.orValue(”) in [”, oldSelf.spec.eksNodegroupName]'
+          rule: '!oldSelf.?status.?ready.orValue(false) || oldSelf.?spec.?eksNodegroupName.orValue("")
+            == "" || self.?spec.?eksNodegroupName.orValue("") in ["", oldSelf.spec.eksNodegroupName]'
         - message: EKS cannot change spec.roleName; make a new pool
-          rule: '!oldSelf.?status.?ready.orValue(false) || oldSelf.?spec.?roleName.orValue(”)
-            == ” || self.?spec.?roleName.orValue(”) in [”, oldSelf.spec.roleName]'
+          rule: '!oldSelf.?status.?ready.orValue(false) || oldSelf.?spec.?roleName.orValue("")
+            == "" || self.?spec.?roleName.orValue("") in ["", oldSelf.spec.roleName]'
         - message: EKS cannot change spec.diskSize; make a new pool
           rule: '!oldSelf.?status.?ready.orValue(false) || self.?spec.?diskSize.orValue(0)
             == oldSelf.?spec.?diskSize.orValue(0)'
         - message: EKS cannot change spec.capacityType; make a new pool
-          rule: '!oldSelf.?status.?ready.orValue(false) || self.?spec.?capacityType.orValue(”)
-            == oldSelf.?spec.?capacityType.orValue(”)'
+          rule: '!oldSelf.?status.?ready.orValue(false) || (self.?spec.?capacityType.orValue(''onDemand'')
+            == ''spot'') == (oldSelf.?spec.?capacityType.orValue(''onDemand'') ==
+            ''spot'')'
         - message: EKS cannot add or remove spec.awsLaunchTemplate; make a new pool
           rule: '!oldSelf.?status.?ready.orValue(false) || self.?spec.?awsLaunchTemplate.hasValue()
             == oldSelf.?spec.?awsLaunchTemplate.hasValue()'

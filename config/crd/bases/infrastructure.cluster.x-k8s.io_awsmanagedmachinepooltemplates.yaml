@@ -459,7 +459,7 @@ spec:
                         - message: with capacityReservationId, capacityReservationPreference
                             must be CapacityReservationsOnly or unset
                           rule: '!has(self.capacityReservationId) || !has(self.capacityReservationPreference)
-                            || self.capacityReservationPreference in [”, ''CapacityReservationsOnly'']'
+                            || self.capacityReservationPreference in ["", ''CapacityReservationsOnly'']'
                       capacityType:
                         default: onDemand
                         description: capacityType is onDemand or spot.
@@ -776,12 +776,12 @@ spec:
                       rule: '!has(self.awsLaunchTemplate) || !has(self.remoteAccess)'
                     - message: EKS refuses awsLaunchTemplate.iamInstanceProfile; set
                         roleName
-                      rule: self.?awsLaunchTemplate.?iamInstanceProfile.orValue(”)
-                        == ”
+                      rule: self.?awsLaunchTemplate.?iamInstanceProfile.orValue("")
+                        == ""
                     - message: EKS refuses Spot options in awsLaunchTemplate; set
                         capacityType to spot
                       rule: '!self.?awsLaunchTemplate.?spotMarketOptions.hasValue()
-                        && self.?awsLaunchTemplate.?marketType.orValue(”) != ''Spot'''
+                        && self.?awsLaunchTemplate.?marketType.orValue("") != ''Spot'''
                     - message: amiType CUSTOM needs awsLaunchTemplate
                       rule: '!has(self.amiType) || self.amiType != ''CUSTOM'' || has(self.awsLaunchTemplate)'
                 required:

@@ -14,10 +14,10 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:printcolumn:name="Subnets",type=string,JSONPath=`.status.placement.subnetType`
 // +kubebuilder:printcolumn:name="Nodegroup",type=string,JSONPath=`.status.nodegroupName`,priority=1
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
-// +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?ready.orValue(false) || oldSelf.?spec.?eksNodegroupName.orValue(”) == ” || self.?spec.?eksNodegroupName.orValue(”) in [”, oldSelf.spec.eksNodegroupName]",message="EKS cannot change spec.eksNodegroupName; make a new pool"
-// +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?ready.orValue(false) || oldSelf.?spec.?roleName.orValue(”) == ” || self.?spec.?roleName.orValue(”) in [”, oldSelf.spec.roleName]",message="EKS cannot change spec.roleName; make a new pool"
+// +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?ready.orValue(false) || oldSelf.?spec.?eksNodegroupName.orValue(\"\") == \"\" || self.?spec.?eksNodegroupName.orValue(\"\") in [\"\", oldSelf.spec.eksNodegroupName]",message="EKS cannot change spec.eksNodegroupName; make a new pool"
+// +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?ready.orValue(false) || oldSelf.?spec.?roleName.orValue(\"\") == \"\" || self.?spec.?roleName.orValue(\"\") in [\"\", oldSelf.spec.roleName]",message="EKS cannot change spec.roleName; make a new pool"
 // +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?ready.orValue(false) || self.?spec.?diskSize.orValue(0) == oldSelf.?spec.?diskSize.orValue(0)",message="EKS cannot change spec.diskSize; make a new pool"
-// +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?ready.orValue(false) || self.?spec.?capacityType.orValue(”) == oldSelf.?spec.?capacityType.orValue(”)",message="EKS cannot change spec.capacityType; make a new pool"
+// +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?ready.orValue(false) || (self.?spec.?capacityType.orValue('onDemand') == 'spot') == (oldSelf.?spec.?capacityType.orValue('onDemand') == 'spot')",message="EKS cannot change spec.capacityType; make a new pool"
 // +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?ready.orValue(false) || self.?spec.?awsLaunchTemplate.hasValue() == oldSelf.?spec.?awsLaunchTemplate.hasValue()",message="EKS cannot add or remove spec.awsLaunchTemplate; make a new pool"
 type AWSManagedMachinePool struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -45,8 +45,8 @@ type AWSManagedMachinePoolList struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.awsLaunchTemplate) || !has(self.instanceType)",message="with awsLaunchTemplate, set instanceType there"
 // +kubebuilder:validation:XValidation:rule="!has(self.awsLaunchTemplate) || !has(self.diskSize)",message="with awsLaunchTemplate, set its rootVolume in place of diskSize"
 // +kubebuilder:validation:XValidation:rule="!has(self.awsLaunchTemplate) || !has(self.remoteAccess)",message="with awsLaunchTemplate, set its sshKeyName in place of remoteAccess"
-// +kubebuilder:validation:XValidation:rule="self.?awsLaunchTemplate.?iamInstanceProfile.orValue(”) == ”",message="EKS refuses awsLaunchTemplate.iamInstanceProfile; set roleName"
-// +kubebuilder:validation:XValidation:rule="!self.?awsLaunchTemplate.?spotMarketOptions.hasValue() && self.?awsLaunchTemplate.?marketType.orValue(”) != 'Spot'",message="EKS refuses Spot options in awsLaunchTemplate; set capacityType to spot"
+// +kubebuilder:validation:XValidation:rule="self.?awsLaunchTemplate.?iamInstanceProfile.orValue(\"\") == \"\"",message="EKS refuses awsLaunchTemplate.iamInstanceProfile; set roleName"
+// +kubebuilder:validation:XValidation:rule="!self.?awsLaunchTemplate.?spotMarketOptions.hasValue() && self.?awsLaunchTemplate.?marketType.orValue(\"\") != 'Spot'",message="EKS refuses Spot options in awsLaunchTemplate; set capacityType to spot"
 // +kubebuilder:validation:XValidation:rule="!has(self.amiType) || self.amiType != 'CUSTOM' || has(self.awsLaunchTemplate)",message="amiType CUSTOM needs awsLaunchTemplate"
 type AWSManagedMachinePoolSpec struct {
 	PoolSpec      `json:",inline"`

@@ -57,7 +57,7 @@ type InstancesDistribution struct {
 // RefreshPreferences govern an instance refresh.
 // +kubebuilder:validation:XValidation:rule="!has(self.maxHealthyPercentage) || has(self.minHealthyPercentage)",message="maxHealthyPercentage needs minHealthyPercentage"
 // +kubebuilder:validation:XValidation:rule="!has(self.maxHealthyPercentage) || !has(self.minHealthyPercentage) || self.maxHealthyPercentage - self.minHealthyPercentage <= 100",message="maxHealthyPercentage may exceed minHealthyPercentage by 100 at most"
-// +kubebuilder:validation:XValidation:rule="(has(self.disable) && self.disable) || !has(self.strategy) || self.strategy in [”, 'Rolling']",message="strategy must be Rolling"
+// +kubebuilder:validation:XValidation:rule="(has(self.disable) && self.disable) || !has(self.strategy) || self.strategy in [\"\", 'Rolling']",message="strategy must be Rolling"
 type RefreshPreferences struct {
 	// disable leaves running instances alone after a change.
 	// +optional

@@ -4,7 +4,7 @@ package v1beta2
 // +kubebuilder:validation:XValidation:rule="!has(self.spotMarketOptions) || !has(self.marketType) || self.marketType == 'Spot'",message="spotMarketOptions needs marketType Spot, or none"
 // +kubebuilder:validation:XValidation:rule="!has(self.marketType) || self.marketType != 'CapacityBlock' || has(self.capacityReservationId)",message="marketType CapacityBlock needs capacityReservationId"
 // +kubebuilder:validation:XValidation:rule="!has(self.capacityReservationId) || !(has(self.spotMarketOptions) || (has(self.marketType) && self.marketType == 'Spot'))",message="capacityReservationId cannot be used with Spot instances"
-// +kubebuilder:validation:XValidation:rule="!has(self.capacityReservationId) || !has(self.capacityReservationPreference) || self.capacityReservationPreference in [”, 'CapacityReservationsOnly']",message="with capacityReservationId, capacityReservationPreference must be CapacityReservationsOnly or unset"
+// +kubebuilder:validation:XValidation:rule="!has(self.capacityReservationId) || !has(self.capacityReservationPreference) || self.capacityReservationPreference in [\"\", 'CapacityReservationsOnly']",message="with capacityReservationId, capacityReservationPreference must be CapacityReservationsOnly or unset"
 type AWSLaunchTemplate struct {
 	// name is the name for a new launch template. The default comes from the
 	// pool's name. A template that exists keeps its name.
