@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -78,9 +77,9 @@ func untilTheEnd(t *testing.T, stop func() error) {
 func startManager(t *testing.T, s *stack.Stack, m stack.Manager) *stack.Process {
 	process := must(s.StartManager(t.Context(), m))(t)
 	t.Cleanup(func() {
-		process.Stop()
+		defer process.Stop()
 		if t.Failed() {
-			t.Logf("The log of %s ends:\n%s", strings.Join(m.Command, " "), process.Tail(30))
+			t.Logf("The log of %s ends:\n%s", m.Command[0], process.Tail(15))
 		}
 	})
 	return process

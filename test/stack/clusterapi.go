@@ -2,7 +2,9 @@ package stack
 
 import (
 	"context"
+	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -16,14 +18,15 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
 
+// Cluster API panics if a process uses the name of a cache twice.
+var clusterAPIRuns atomic.Int64
+
 // RunClusterAPI runs Cluster API's own MachinePool reconciler for one namespace, or all for "", until stop is called.
 func (s *Stack) RunClusterAPI(ctx context.Context, namespace string) (stop func() error, err error) {
-	const name = "cluster-api"
-	cacheOptions := setup.ManagerCacheOptions(s.Scheme, name, namespace, 10*time.Minute)
-	cacheOptions.NewInformer = nil // Its informers take a name that a process can use only once.
+	name := fmt.Sprint("cluster-api-", clusterAPIRuns.Add(1))
 	manager, err := ctrl.NewManager(s.Config, ctrl.Options{
 		Scheme:     s.Scheme,
-		Cache:      cacheOptions,
+		Cache:      setup.ManagerCacheOptions(s.Scheme, name, namespace, 10*time.Minute),
 		Client:     setup.ManagerClientOptions(),
 		Metrics:    metricsserver.Options{BindAddress: "0"},
 		Controller: config.Controller{SkipNameValidation: new(true)},
