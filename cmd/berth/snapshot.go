@@ -53,7 +53,7 @@ Otherwise it covers one region: all its VPCs, or those of --vpc.`,
 		switch {
 		case err != nil:
 		case *path != "":
-			err = os.WriteFile(*path, text, 0o666) //nolint:gosec // It is meant to be shared, as far as the umask allows.
+			err = os.WriteFile(*path, text, 0o666)
 		default:
 			_, err = command.OutOrStdout().Write(text)
 		}

@@ -23,7 +23,7 @@ func ParseRole(text string, addressesPerNode int) (Role, error) {
 	role := Role{Name: parts[1], Public: parts[4] == "public"}
 	role.Length, _ = strconv.Atoi(parts[2])
 	if nodes, _ := strconv.Atoi(parts[3]); nodes > 0 {
-		role.Length = min(32-bits.Len(uint(nodes*addressesPerNode+reserved-1)), longestPrefix) //nolint:gosec // Both are positive.
+		role.Length = min(32-bits.Len(uint(nodes*addressesPerNode+reserved-1)), longestPrefix)
 	}
 	if role.Length < shortestPrefix || role.Length > longestPrefix {
 		return Role{}, fmt.Errorf("%s: a subnet is from /%d (11 addresses) to /%d (65,531)", text, longestPrefix, shortestPrefix)

@@ -28,7 +28,7 @@ func checkCredentials(site *Site) []Finding {
 	for _, cluster := range site.Objects.Clusters {
 		ref := cluster.Infrastructure.IdentityRef
 		// CAPA makes the controller identity itself.
-		if ref != nil && string(ref.Kind) != capa.ControllerIdentityKind && !slices.Contains(site.Identities, [2]string{string(ref.Kind), ref.Name}) {
+		if ref != nil && ref.Kind != capa.ControllerIdentityKind && !slices.Contains(site.Identities, [2]string{ref.Kind, ref.Name}) {
 			findings = append(findings, finding(Problem, "create it, or correct spec.identityRef",
 				"cluster %s/%s refers to %s %s, which does not exist", cluster.Namespace, cluster.Name, ref.Kind, ref.Name))
 		}

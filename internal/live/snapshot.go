@@ -55,7 +55,7 @@ func sortBy[T any](items []T, key func(T) string) {
 
 // addressLimits keeps what the forecast reads of a description that is some 3 kB long.
 func addressLimits(t network.InstanceType) types.InstanceTypeInfo {
-	count := func(n int) *int32 { return new(int32(n)) } //nolint:gosec // It came from an int32.
+	count := func(n int) *int32 { return new(int32(n)) }
 	return types.InstanceTypeInfo{
 		InstanceType: types.InstanceType(t.Name), VCpuInfo: &types.VCpuInfo{DefaultVCpus: count(t.VCPUs)},
 		NetworkInfo: &types.NetworkInfo{MaximumNetworkInterfaces: count(t.Interfaces), Ipv4AddressesPerInterface: count(t.AddressesPerInterface)},

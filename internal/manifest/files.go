@@ -81,7 +81,7 @@ func (r *fileReader) addFile(file File) error {
 	if err != nil {
 		return plainPathError(err)
 	}
-	defer opened.Close() //nolint:errcheck // It is only read.
+	defer opened.Close()
 	if info, err := opened.Stat(); err == nil && info.Size() > r.room {
 		return tooLarge(file)
 	}

@@ -104,7 +104,7 @@ func TestFormsThatPeopleHave(t *testing.T) {
 		"JSON values":        strings.Join(asJSON(t), "\n"),
 		"a List":             `{"apiVersion": "v1", "kind": "List", "items": [` + strings.Join(asJSON(t), ",") + "]}",
 		"twice":              clean + "---\n" + clean,
-		"v1beta1":            edited("v1beta2", "v1beta1") + "  updateConfig: {maxUnavailablePrecentage: 10}\n", //nolint:misspell // CAPA's spelling.
+		"v1beta1":            edited("v1beta2", "v1beta1") + "  updateConfig: {maxUnavailablePrecentage: 10}\n",
 		"YAML 1.1":           edited("isPublic: true", "isPublic: yes"),
 		"empty fields":       clean + "  subnets:\n  placement:\n",
 		"merged keys":        edited("  instanceType:", "  <<: {instanceType: t3.small}\n  instanceType:"),

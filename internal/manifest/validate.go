@@ -75,9 +75,9 @@ func describe(problem *field.Error) string {
 // upgradeFromV1beta1 deals with the fields that v1beta2 renamed or dropped.
 func upgradeFromV1beta1(fields map[string]any) {
 	update := mapAt(fields, "spec", "updateConfig")
-	if percentage, set := update["maxUnavailablePrecentage"]; set { //nolint:misspell // CAPA's spelling.
+	if percentage, set := update["maxUnavailablePrecentage"]; set {
 		update["maxUnavailablePercentage"] = percentage
-		delete(update, "maxUnavailablePrecentage") //nolint:misspell // CAPA's spelling.
+		delete(update, "maxUnavailablePrecentage")
 	}
 	for _, item := range listAt(fields, "spec", "awsLaunchTemplate", "additionalSecurityGroups") {
 		if reference, ok := item.(map[string]any); ok {

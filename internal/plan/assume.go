@@ -102,7 +102,7 @@ func defaultLayout(spec *capa.ClusterSpec, zones []string) []capa.Subnet {
 func split(block string, count int) []string {
 	parts := make([]string, count)
 	whole, err := netip.ParsePrefix(block)
-	length := whole.Bits() + bits.Len(uint(count-1)) //nolint:gosec // There is at least one zone.
+	length := whole.Bits() + bits.Len(uint(count-1))
 	if err != nil || !whole.Addr().Is4() || length > 32 {
 		return parts
 	}

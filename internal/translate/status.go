@@ -75,6 +75,6 @@ func heldBack(request placement.Request, decision placement.Decision) *infrav1.H
 	if len(ids) == 0 {
 		return nil
 	}
-	floor := int32(request.MinFreeAddresses) //nolint:gosec // It came from an int32.
+	floor := int32(request.MinFreeAddresses)
 	return &infrav1.HeldBackSubnets{MinFreeAddresses: floor, SubnetIDs: slices.Clone(ids[:min(len(ids), mostHeldBack)])}
 }
