@@ -57,3 +57,10 @@ func TestUsersTextStaysText(t *testing.T) {
 		t.Errorf("the map's text lacks the id: %s", text)
 	}
 }
+
+func TestANameWithAnUnsetVariableIsNotLookedUp(t *testing.T) {
+	stayOffline(t)
+	pools := strings.ReplaceAll(manyPools(t, 1), "pool-0", "${BERTH_UNSET}")
+	berth(pools, "plan", "-f", shopCluster, "-f", shopNetwork, "-f", "-").want(t, 0, "${BERTH_UNSET}")
+	berth(pools, "plan", "-f", shopCluster, "-f", "-", "--live").want(t, exitBadInput, "set the variables in its name")
+}

@@ -64,7 +64,12 @@ func (a *Account) Read(ctx context.Context, input *plan.Input, stored bool) (not
 	var regions []string
 	byRegion := map[string][]int{}
 	for i := range input.Pools {
-		region, err := a.Region(input.Pools[i].Cluster.Infrastructure.Region)
+		pool := &input.Pools[i]
+		// Offline such a name does no harm. Here it would make a running pool look new.
+		if name := pool.Namespace + "/" + pool.Cluster.Name + "/" + pool.Name; strings.Contains(name, "${") {
+			return nil, fmt.Errorf("%s cannot be looked up in AWS; set the variables in its name", name)
+		}
+		region, err := a.Region(pool.Cluster.Infrastructure.Region)
 		if err != nil {
 			return nil, err
 		}
