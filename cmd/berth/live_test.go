@@ -1,12 +1,16 @@
 package main
 
 import (
+	"encoding/json"
+	"fmt"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
@@ -15,9 +19,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/iampolicy"
+	"github.com/cluster-api-berth/berth/internal/ownership"
+	"github.com/cluster-api-berth/berth/internal/plan"
 	"github.com/cluster-api-berth/berth/test/awsfake"
 	"github.com/cluster-api-berth/berth/test/stack"
 )
@@ -69,6 +77,7 @@ func newCAPASite(t *testing.T) capaSite {
 	subnets, owned := awsfake.SubnetIDs(s.cluster.Network.Private[:2]...), "kubernetes.io/cluster/"+s.cluster.EKSName
 	must(ec2.NewFromConfig(s.cloud.Config()).CreateLaunchTemplate(ctx, &ec2.CreateLaunchTemplateInput{
 		LaunchTemplateName: new("group"),
+		TagSpecifications:  []ec2types.TagSpecification{{ResourceType: "launch-template", Tags: []ec2types.Tag{{Key: &owned, Value: new("owned")}}}},
 		LaunchTemplateData: &ec2types.RequestLaunchTemplateData{ImageId: new(awsfake.DefaultImage), InstanceType: "t3.large"},
 	}))(t)
 	must(autoscaling.NewFromConfig(s.cloud.Config()).CreateAutoScalingGroup(ctx, &autoscaling.CreateAutoScalingGroupInput{
@@ -150,4 +159,57 @@ func TestPlanAgainstWhatRuns(t *testing.T) {
 	if diff := cmp.Diff(slices.Compact(called), iampolicy.Plan().Calls()); diff != "" || len(s.cloud.Calls().Writes()) > 0 {
 		t.Errorf("the calls are not just the reads of the plan policy: %v\n%s", s.cloud.Calls().Writes().Actions(), diff)
 	}
+	t.Run("a group whose template is another's is not adopted", func(t *testing.T) {
+		must(ec2.NewFromConfig(s.cloud.Config()).CreateTags(t.Context(), &ec2.CreateTagsInput{
+			Resources: []string{*s.cloud.Default().Group("group").LaunchTemplate.LaunchTemplateId},
+			Tags:      []ec2types.Tag{{Key: new(ownership.OwnerTag), Value: new("another")}},
+		}))(t)
+		live("").want(t, 0, "group is new", "would not adopt")
+	})
+}
+
+// TestTheManagerDoesWhatThePlanSays follows a user from CAPA: adoption moves nothing, and an approved move ends where the plan said.
+func TestTheManagerDoesWhatThePlanSays(t *testing.T) {
+	s := newCAPASite(t)
+	ctx := t.Context()
+	annotate := func(object client.Object, key, value string) {
+		t.Helper()
+		patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, key, value)
+		if err := s.Client.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	planned := func(name string) plan.Pool {
+		var p plan.Plan
+		if got := berth("", "explain", name, "--from-cluster", "--live", "-o", "json"); json.Unmarshal([]byte(got.stdout), &p) != nil {
+			t.Fatalf("no plan: %+v", got)
+		}
+		return p.Pools[0]
+	}
+	group := stack.NewPool("group")
+	group.Namespace = "team"
+	annotate(s.cluster.Cluster, infrav1.ExcludeZonesAnnotation, "us-east-1b")
+	promised := planned("group")
+	must(s.cluster.CreatePool(ctx, stack.Pool{Infrastructure: stack.NewManagedPool("new"), Replicas: 1}))(t)
+
+	// The test binary is on the PATH as berth.
+	command := []string{must(exec.LookPath("berth"))(t), "manager", "--poll-interval=1s"}
+	manager := must(s.StartManager(ctx, stack.Manager{Command: command, Env: awsfake.Environ(os.Getenv("AWS_ENDPOINT_URL"))}))(t)
+	defer manager.Stop()
+	until := func(name string, action plan.Action, also func() bool) {
+		t.Helper()
+		if err := stack.Wait(ctx, time.Minute, func() error {
+			if holds, change := also(), planned(name).Change; change.Action != action || !holds {
+				return fmt.Errorf("%s: the plan is %+v, want %s", name, change, action)
+			}
+			return nil
+		}); err != nil {
+			t.Fatalf("%v\n%s", err, manager.Tail(20))
+		}
+	}
+	inAWS := func() *astypes.AutoScalingGroup { return s.cloud.Default().Group("group") }
+	until("new", plan.Keep, func() bool { return len(s.cloud.Default().Nodegroups()) == 2 })
+	until("group", plan.Hold, func() bool { return awsfake.GroupTags(inAWS().Tags)[ownership.OwnerTag] != "" })
+	annotate(group, infrav1.ApprovePlacementAnnotation, "true")
+	until("group", plan.Keep, func() bool { return *inAWS().VPCZoneIdentifier == promised.Subnets[0].ID })
 }

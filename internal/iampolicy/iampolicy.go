@@ -47,7 +47,8 @@ func policy(statements ...Statement) Policy {
 const (
 	readNetwork = `ec2:DescribeAvailabilityZones ec2:DescribeInstanceTypeOfferings ec2:DescribeInstanceTypes
 		ec2:DescribeRouteTables ec2:DescribeSubnets`
-	readRunning = ` autoscaling:DescribeAutoScalingGroups ec2:DescribeInstances eks:DescribeNodegroup`
+	readRunning = ` autoscaling:DescribeAutoScalingGroups ec2:DescribeInstances ec2:DescribeLaunchTemplates
+		ec2:DescribeLaunchTemplateVersions eks:DescribeNodegroup`
 )
 
 // Plan is the policy for plan, explain and doctor with --live, and for snapshot.
@@ -67,7 +68,7 @@ func Carve() Policy {
 func Manager(options Options) Policy {
 	statements := []Statement{
 		allow("Read", everything, readNetwork+readRunning+` autoscaling:DescribeInstanceRefreshes autoscaling:DescribeLifecycleHooks
-			autoscaling:DescribeScalingActivities ec2:DescribeImages ec2:DescribeLaunchTemplates ec2:DescribeLaunchTemplateVersions
+			autoscaling:DescribeScalingActivities ec2:DescribeImages
 			ec2:DescribeSecurityGroups eks:DescribeUpdate iam:GetRole iam:ListAttachedRolePolicies sts:GetCallerIdentity`),
 		allow("ReadImageIDs", "arn:*:ssm:*:*:parameter/aws/service/*", "ssm:GetParameter"),
 		allow("Groups", "arn:*:autoscaling:*:*:autoScalingGroup:*", `autoscaling:CancelInstanceRefresh autoscaling:CreateAutoScalingGroup

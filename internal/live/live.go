@@ -101,6 +101,8 @@ type regionReader struct {
 	indexes []int
 	stored  bool
 	notes   []string
+	// namesakes holds the pools whose name is that of another's group.
+	namesakes map[*manifest.Pool]bool
 }
 
 func (r *regionReader) readNetworks(ctx context.Context, facts map[*manifest.Cluster]plan.Reported) (err error) {

@@ -3,6 +3,7 @@ package live
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -12,6 +13,7 @@ import (
 	"github.com/cluster-api-berth/berth/internal/plan"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/eks"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/launchtemplate"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/lookup"
 )
 
@@ -55,6 +57,9 @@ func (r *regionReader) readRunning(ctx context.Context) error {
 			instanceIDs = append(instanceIDs, instance.ID)
 		}
 	}
+	if err := r.dropNamesakes(ctx, groups); err != nil {
+		return err
+	}
 	instances, err := lookup.Instances(ctx, r.clients.EC2, instanceIDs)
 	if err != nil {
 		return err
@@ -73,12 +78,50 @@ func (r *regionReader) readRunning(ctx context.Context) error {
 	return nil
 }
 
+// dropNamesakes finds the pools that, like the controller, may not adopt the
+// group of their name, because its launch template shows it to be another's.
+func (r *regionReader) dropNamesakes(ctx context.Context, groups map[string]*autoscaling.Group) error {
+	var names []string
+	candidates := map[string][]*manifest.Pool{}
+	for _, i := range r.indexes {
+		pool := &r.input.Pools[i]
+		if group := groups[pool.Name]; pool.Group != nil && group != nil && r.identity(pool).Claim(group.Tags) == ownership.Adoptable {
+			if candidates[pool.Name] = append(candidates[pool.Name], pool); len(candidates[pool.Name]) == 1 {
+				names = append(names, pool.Name)
+			}
+		}
+	}
+	templates, err := launchtemplate.Read(ctx, r.clients.EC2, names)
+	if err != nil {
+		return err
+	}
+	r.namesakes = map[*manifest.Pool]bool{}
+	for _, template := range templates {
+		if group := groups[template.Name]; group == nil || group.Template.ID != template.ID {
+			continue
+		}
+		versions, err := launchtemplate.ReadVersions(ctx, r.clients.EC2, template.ID)
+		if err != nil {
+			return err
+		}
+		for _, pool := range candidates[template.Name] {
+			identity := r.identity(pool)
+			claim := identity.Claim(template.Tags)
+			if claim == ownership.Foreign || claim == ownership.Adoptable && len(versions) > 0 && identity.ServesOtherNamespace(versions[len(versions)-1].BootstrapSecret) {
+				r.namesakes[pool] = true
+				r.notes = append(r.notes, fmt.Sprintf("%s/%s would not adopt the group %s, whose launch template is not tagged as its own", pool.Namespace, pool.Name, pool.Name))
+			}
+		}
+	}
+	return nil
+}
+
 func (r *regionReader) runningGroup(pool *manifest.Pool, groups map[string]*autoscaling.Group, instances map[string]lookup.Instance) *plan.Running {
 	identity := r.identity(pool)
 	var own *autoscaling.Group
 	best := ownership.Foreign
 	for _, name := range identity.GroupNames() {
-		if group := groups[name]; group != nil && identity.Claim(group.Tags) > best {
+		if group := groups[name]; group != nil && identity.Claim(group.Tags) > best && (name != pool.Name || !r.namesakes[pool]) {
 			own, best = group, identity.Claim(group.Tags)
 		}
 	}
