@@ -26,7 +26,7 @@ metadata:
 spec:
   region: ${AWS_REGION}
   version: ${KUBERNETES_VERSION}
-  sshKeyName: "${AWS_SSH_KEY_NAME:=}"
+  sshKeyName: ${AWS_SSH_KEY_NAME:=""}
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachinePool
@@ -52,7 +52,7 @@ kind: AWSManagedMachinePool
 metadata:
   name: ${CLUSTER_NAME}-workers
 spec:
-  availabilityZones: [${POOL_ZONES:=}]
+  availabilityZones: [${POOL_ZONES:= }]
   availabilityZoneSubnetType: ${POOL_SUBNET_TYPE:=private}
   instanceType: ${AWS_NODE_MACHINE_TYPE:=t3.large}
   scaling:

@@ -24,6 +24,6 @@ spec:
           variables:
             overrides:
               - name: zones
-                value: [${POOL_ZONES:=}]
+                value: [${POOL_ZONES:= }]
               - name: subnetType
                 value: ${POOL_SUBNET_TYPE:=private}

@@ -22,7 +22,7 @@ metadata:
   name: ${CLUSTER_NAME}
 spec:
   region: ${AWS_REGION}
-  sshKeyName: "${AWS_SSH_KEY_NAME:=}"
+  sshKeyName: ${AWS_SSH_KEY_NAME:=""}
 ---
 apiVersion: controlplane.cluster.x-k8s.io/v1beta2
 kind: KubeadmControlPlane
@@ -86,14 +86,14 @@ kind: AWSMachinePool
 metadata:
   name: ${CLUSTER_NAME}-workers
 spec:
-  availabilityZones: [${POOL_ZONES:=}]
+  availabilityZones: [${POOL_ZONES:= }]
   availabilityZoneSubnetType: ${POOL_SUBNET_TYPE:=private}
   minSize: 0
   maxSize: ${POOL_MAX_SIZE:=10}
   awsLaunchTemplate:
     instanceType: ${AWS_NODE_MACHINE_TYPE:=t3.large}
     iamInstanceProfile: nodes.cluster-api-provider-aws.sigs.k8s.io
-    sshKeyName: "${AWS_SSH_KEY_NAME:=}"
+    sshKeyName: ${AWS_SSH_KEY_NAME:=""}
 ---
 apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
 kind: KubeadmConfig

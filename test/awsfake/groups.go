@@ -124,11 +124,12 @@ func (r *Region) configure(g *group, in *autoscaling.UpdateAutoScalingGroupInput
 		next.DefaultInstanceWarmup = nil
 	}
 	if in.VPCZoneIdentifier != nil {
-		zones, err := r.zonesOf(*in.VPCZoneIdentifier)
+		subnetList := strings.ReplaceAll(*in.VPCZoneIdentifier, ", ", ",") // as CAPA writes it
+		zones, err := r.zonesOf(subnetList)
 		if err != nil {
 			return err
 		}
-		next.VPCZoneIdentifier, next.AvailabilityZones = in.VPCZoneIdentifier, zones
+		next.VPCZoneIdentifier, next.AvailabilityZones = &subnetList, zones
 	}
 	if in.LaunchTemplate != nil || in.MixedInstancesPolicy != nil {
 		source := types.DesiredConfiguration{LaunchTemplate: in.LaunchTemplate, MixedInstancesPolicy: in.MixedInstancesPolicy}

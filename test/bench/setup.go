@@ -5,8 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"path/filepath"
 
@@ -57,11 +55,7 @@ func measure(ctx context.Context, c controller, fleet scenario, o options) (r re
 			return r, err
 		}
 		defer b.moto.Stop()
-		target, err := url.Parse(b.moto.URL)
-		if err != nil {
-			return r, err
-		}
-		aws = httputil.NewSingleHostReverseProxy(target)
+		aws = b.moto.Proxy()
 	} else {
 		b.cloud = b.stack.NewCloud(awsfake.Options{MaxGroups: fleet.pools + fleet.foreignGroups, MaxNodegroups: fleet.pools})
 		aws = b.cloud

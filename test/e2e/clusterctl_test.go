@@ -62,7 +62,7 @@ func TestClusterctlFromInstallToMoveAndDelete(t *testing.T) {
 	listsAll(t, first, region)
 
 	description := r.clusterctl(t, nil, "describe", "cluster", "plain", "--echo", "--kubeconfig="+first.Kubeconfig, "--namespace=default")
-	if !strings.Contains(description, "AWSMachinePool/plain-workers") {
+	if !strings.Contains(description, "AWSMachinePool default/plain-workers") {
 		t.Errorf("clusterctl describe does not show the pool:\n%s", description)
 	}
 

@@ -4,8 +4,13 @@ package moto
 import (
 	"context"
 	"fmt"
+	"io"
 	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
 	"path/filepath"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
@@ -52,6 +57,22 @@ func Start(ctx context.Context, logDir string) (*Server, error) {
 			return err
 		}
 		return connection.Close()
+	})
+}
+
+// Proxy forwards to moto. It drops spaces from lists of subnets: AWS allows them and CAPA sends them, but moto fails.
+func (s *Server) Proxy() http.Handler {
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: strings.TrimPrefix(s.URL, "http://")})
+	spaces := strings.NewReplacer("%2C+subnet-", "%2Csubnet-", "%2C%20subnet-", "%2Csubnet-")
+	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		body, err := io.ReadAll(req.Body)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		text := spaces.Replace(string(body))
+		req.Body, req.ContentLength = io.NopCloser(strings.NewReader(text)), int64(len(text))
+		proxy.ServeHTTP(w, req)
 	})
 }
 
