@@ -6,9 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cluster-api-berth/berth/internal/capa"
 	"github.com/cluster-api-berth/berth/test/awsfake"
 	"github.com/cluster-api-berth/berth/test/stack"
 )
@@ -66,9 +73,13 @@ func TestClusterctlFromInstallToMoveAndDelete(t *testing.T) {
 		t.Errorf("clusterctl describe does not show the pool:\n%s", description)
 	}
 
+	forgetShim(t, first)
 	cloud.TakeCalls()
 	r.clusterctl(t, nil, "move", "--kubeconfig="+first.Kubeconfig, "--to-kubeconfig="+second.Kubeconfig, "--namespace=default")
-	second.kubectl(t, "wait", "awsmachinepools,awsmanagedmachinepools", "--all", "--for=condition=Ready", "--timeout=2m")
+	eventually(t, "ready pools", func() error {
+		reasons := second.kubectl(t, "get", "awsmachinepools,awsmanagedmachinepools", "-o", `jsonpath={.items[*].status.conditions[?(@.type=="Ready")].reason}`)
+		return differ(reasons, "Ready Ready Ready")
+	})
 	running(t, second.Stack, "default", 3)
 	listsAll(t, second, region)
 	check(t, differ(first.kubectl(t, "get", "awsmachinepools,awsmanagedmachinepools", "-o", "name"), ""))
@@ -99,4 +110,19 @@ func listsAll(t *testing.T, s site, region *awsfake.Region) {
 		}
 		return differ(len(strings.Fields(listed)), len(instances))
 	})
+}
+
+// forgetShim does a garbage collector's job. A topology's first objects are owned by a Secret that is
+// soon deleted, and clusterctl leaves behind an object whose owner is missing.
+func forgetShim(t *testing.T, s site) {
+	for _, kind := range []schema.GroupVersionKind{capa.InfrastructureGroupVersion.WithKind(capa.AWSClusterKind), capa.ControlPlaneGroupVersion.WithKind("KubeadmControlPlane")} {
+		list := &unstructured.UnstructuredList{}
+		list.SetGroupVersionKind(kind)
+		check(t, s.Client.List(t.Context(), list))
+		for _, object := range list.Items {
+			before := object.DeepCopy()
+			object.SetOwnerReferences(slices.DeleteFunc(object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.Kind == "Secret" }))
+			check(t, s.Client.Patch(t.Context(), &object, client.MergeFrom(before)))
+		}
+	}
 }
