@@ -71,7 +71,7 @@ func (g *groupPass) mayUseGroup(ctx context.Context, group *autoscaling.Group) (
 	if err != nil || len(templates) == 0 || templates[0].ID != group.Template.ID {
 		return err == nil, err
 	}
-	return g.mayUseTemplate(ctx, templates[0], g.pool.Name)
+	return g.isNoNamesakes(ctx, templates[0])
 }
 
 func isOwned(group *autoscaling.Group) bool { return group.Tags[ownership.OwnerTag] != "" }

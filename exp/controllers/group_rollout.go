@@ -119,6 +119,10 @@ func (g *groupPass) beginRollout(ctx context.Context, group *autoscaling.Group, 
 	if err != nil {
 		return err
 	}
+	if state.target != "" && state.target != wanted {
+		// The instances were left between two configurations.
+		state.settled = "mixed"
+	}
 	state.target, state.after = wanted, last.ID
 	if err := g.writeRollout(ctx, group, state); err != nil {
 		return err

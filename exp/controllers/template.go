@@ -207,10 +207,14 @@ func (p *pass) mayUseTemplate(ctx context.Context, template *launchtemplate.Temp
 	if claim := p.owner.Claim(template.Tags); claim != ownership.Adoptable || template.Name != capaName {
 		return claim == ownership.Owned, nil
 	}
+	return p.isNoNamesakes(ctx, template)
+}
+
+func (p *pass) isNoNamesakes(ctx context.Context, template *launchtemplate.Template) (bool, error) {
 	versions, err := p.aws.Versions(ctx, template)
 	if err != nil {
 		p.aws.TemplatesChanged(template.Name)
 		return false, err
 	}
-	return !p.owner.ServesOtherNamespace(versions[len(versions)-1].BootstrapSecret), nil
+	return !p.owner.BelongsToNamesake(template.Tags, versions[len(versions)-1].BootstrapSecret), nil
 }

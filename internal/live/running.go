@@ -105,11 +105,9 @@ func (r *regionReader) dropNamesakes(ctx context.Context, groups map[string]*aut
 			return err
 		}
 		for _, pool := range candidates[template.Name] {
-			identity := r.identity(pool)
-			claim := identity.Claim(template.Tags)
-			if claim == ownership.Foreign || claim == ownership.Adoptable && len(versions) > 0 && identity.ServesOtherNamespace(versions[len(versions)-1].BootstrapSecret) {
+			if len(versions) > 0 && r.identity(pool).BelongsToNamesake(template.Tags, versions[len(versions)-1].BootstrapSecret) {
 				r.namesakes[pool] = true
-				r.notes = append(r.notes, fmt.Sprintf("%s/%s would not adopt the group %s, whose launch template is not tagged as its own", pool.Namespace, pool.Name, pool.Name))
+				r.notes = append(r.notes, fmt.Sprintf("%s/%s would not adopt the group %s, whose launch template is another pool's", pool.Namespace, pool.Name, pool.Name))
 			}
 		}
 	}

@@ -1,0 +1,313 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/events"
+	clocktesting "k8s.io/utils/clock/testing"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/cluster-api-berth/berth/internal/capa"
+	"github.com/cluster-api-berth/berth/internal/view"
+	"github.com/cluster-api-berth/berth/test/awsfake"
+)
+
+var (
+	seeds     = flag.Int("seeds", 150, "how many seeds TestSimulation runs")
+	firstSeed = flag.Int("first-seed", 1, "the first of them")
+)
+
+const (
+	simulatedPoll = 30 * time.Second
+	// longestLag is under the time for which Berth lets writes settle.
+	longestLag = 8 * time.Second
+)
+
+// TestSimulation drives the real reconcilers and view, on a simulated clock,
+// through edits and faults. A seed always plays the same way.
+func TestSimulation(t *testing.T) {
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+		s := newSimulation(t.Context(), uint64(seed))
+		if s.play(); s.broken != nil {
+			t.Errorf("seed %d: %v", seed, s.broken)
+			if *seeds == 1 {
+				t.Log(strings.Join(s.story, "\n"))
+			}
+		}
+	}
+}
+
+type simulation struct {
+	ctx    context.Context
+	random *rand.Rand
+	clock  *clocktesting.FakeClock
+	start  time.Time
+	cloud  *awsfake.Cloud
+	store  *store
+	fleet
+
+	manager  *shared
+	due      map[view.Pool]time.Time
+	nextPoll time.Time
+	// faultRate is the chance of a fault in each call. A manager that is dead has no effect until it is restarted.
+	faultRate float64
+	dead      bool
+	// reconciling is the pool whose pass is running.
+	reconciling *simulatedPool
+
+	writes int
+	story  []string
+	broken error
+}
+
+func newSimulation(ctx context.Context, seed uint64) *simulation {
+	s := &simulation{ctx: ctx, random: rand.New(rand.NewPCG(seed, 0)), start: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)}
+	s.clock = clocktesting.NewFakeClock(s.start)
+	upTo := func(seconds int) time.Duration { return time.Duration(s.random.IntN(seconds)) * time.Second }
+	s.cloud = awsfake.New(awsfake.Options{Now: s.clock.Now, PageSize: 4, MaxLag: longestLag, Timing: awsfake.Timing{
+		Launch: upTo(20), Terminate: upTo(20), Refresh: upTo(90), CancelRefresh: upTo(20), GroupDelete: upTo(40),
+		NodegroupCreate: upTo(60), NodegroupUpdate: upTo(40), NodegroupDelete: upTo(40),
+	}})
+	s.store = &store{objects: map[input]client.Object{}, fault: s.apiFault, changed: s.objectChanged}
+	s.restart()
+	s.buildFleet()
+	s.cloud.SetHook(s.awsFault)
+	return s
+}
+
+func (s *simulation) play() {
+	s.faultRate = []float64{0.03, 0.1, 0.25}[s.random.IntN(3)]
+	for range 14 {
+		s.editAtRandom()
+		// Most edits fall while the last one is still being worked on.
+		s.run([]time.Duration{0, time.Second, 5 * time.Second, 20 * time.Second, 70 * time.Second}[s.random.IntN(5)])
+	}
+	s.faultRate = 0
+	s.tell("faults stop")
+	s.mendEdits()
+	for deadline := s.clock.Now().Add(30 * time.Minute); s.broken == nil; {
+		s.run(simulatedPoll)
+		unsettled := s.checkConverged()
+		if unsettled == nil {
+			break
+		}
+		if s.clock.Now().After(deadline) {
+			s.fail("no convergence: %w", unsettled)
+		}
+	}
+	// Bookkeeping in tags and annotations may trail by a poll, or by the longest back-off.
+	for range 20 {
+		if s.run(simulatedPoll); len(s.due) == 0 {
+			break
+		}
+	}
+	s.run(simulatedPoll)
+	s.tell("at rest")
+	s.writes = 0
+	s.restart()
+	s.run(2 * simulatedPoll)
+	if s.writes > 0 {
+		s.fail("%d writes after convergence", s.writes)
+	}
+	if err := s.checkConverged(); err != nil {
+		s.fail("convergence did not last: %w", err)
+	}
+}
+
+// run lets time pass, with every reconcile and poll that falls due.
+func (s *simulation) run(duration time.Duration) {
+	for end := s.clock.Now().Add(duration); s.broken == nil; {
+		var pool *simulatedPool
+		next := s.nextPoll
+		for _, each := range s.pools {
+			if due, queued := s.due[each.id]; queued && due.Before(next) {
+				pool, next = each, due
+			}
+		}
+		if !next.Before(end) {
+			s.clock.SetTime(end)
+			return
+		}
+		if next.After(s.clock.Now()) {
+			s.clock.SetTime(next)
+		}
+		if pool == nil {
+			s.nextPoll = next.Add(simulatedPoll)
+			s.manager.view.Poll(s.ctx)
+		} else {
+			s.reconcile(pool)
+		}
+		s.checkAlways()
+		if s.dead {
+			s.restart()
+		}
+	}
+}
+
+func (s *simulation) reconcile(pool *simulatedPool) {
+	delete(s.due, pool.id)
+	s.reconciling = pool
+	result, _ := (&reconciler{shared: s.manager, kind: pool.kind}).Reconcile(s.ctx, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(pool.object)})
+	s.reconciling = nil
+	if result.RequeueAfter > 0 {
+		s.wakeAt(pool.id, s.clock.Now().Add(result.RequeueAfter))
+	}
+}
+
+func (s *simulation) wake(pool view.Pool) { s.wakeAt(pool, s.clock.Now()) }
+
+func (s *simulation) wakeAt(pool view.Pool, at time.Time) {
+	if due, queued := s.due[pool]; !queued || at.Before(due) {
+		s.due[pool] = at
+	}
+}
+
+// restart replaces the manager, with all that it remembered.
+func (s *simulation) restart() {
+	config := s.cloud.Config()
+	config.Retryer = func() aws.Retryer {
+		return retry.NewStandard(func(options *retry.StandardOptions) {
+			options.MaxAttempts, options.RateLimiter = 2, ratelimit.None
+			options.Backoff = retry.BackoffDelayerFunc(func(int, error) (time.Duration, error) { return 0, nil })
+		})
+	}
+	s.manager = newShared(Options{AWS: config, PollInterval: simulatedPoll}, view.Options{Parallel: 1, Clock: s.clock, Wake: s.wake})
+	s.manager.client, s.manager.live, s.manager.recorder, s.manager.listNodes = s.store, s.store, &events.FakeRecorder{}, s.listNodes
+	for _, kind := range []client.Object{
+		&metav1.PartialObjectMetadata{}, &clusterv1.MachinePool{}, &clusterv1.Cluster{}, &capa.AWSCluster{}, &capa.AWSManagedControlPlane{}, &corev1.Secret{},
+	} {
+		s.manager.inputs.watched.Store(reflect.TypeOf(kind), true)
+	}
+	s.dead, s.due, s.nextPoll = false, map[view.Pool]time.Time{}, s.clock.Now().Add(simulatedPoll)
+	for _, pool := range s.pools {
+		s.wake(pool.id)
+	}
+}
+
+// objectChanged does the work of the informers, with the real predicates.
+func (s *simulation) objectChanged(before, after client.Object) {
+	object := after
+	if object == nil {
+		object = before
+	}
+	cameOrWent := before == nil || after == nil
+	for _, pool := range s.pools {
+		if inputOf(pool.object) != inputOf(object) {
+			continue
+		}
+		if cameOrWent || poolChanged(event.UpdateEvent{ObjectOld: before, ObjectNew: after}) {
+			s.wake(pool.id)
+		}
+		if !cameOrWent {
+			s.checkList(pool, before, after)
+		}
+		return
+	}
+	if cameOrWent || inputChanged(before, after) {
+		s.manager.inputs.changed(inputOf(object))
+	}
+}
+
+func (s *simulation) awsFault(call awsfake.Call) awsfake.Fault {
+	if s.dead {
+		return awsfake.AccessDenied
+	}
+	fault, name := awsfake.Fault{}, ""
+	if chance := s.random.Float64(); call.LaterPage && chance < 2*s.faultRate {
+		fault, name = awsfake.AccessDenied, "a later page fails"
+	} else if chance < s.faultRate {
+		fault, name = s.pickFault(call)
+	}
+	if call.Write {
+		s.writes++
+		s.checkWrite(call)
+	}
+	if call.Write || name != "" {
+		s.tell("  %s %s", call.Action, name)
+	}
+	return fault
+}
+
+func (s *simulation) pickFault(call awsfake.Call) (awsfake.Fault, string) {
+	switch s.random.IntN(9) {
+	case 0:
+		return awsfake.Throttle, "is throttled"
+	case 1:
+		return awsfake.ServerError, "meets a server error"
+	case 2:
+		return awsfake.ExpiredCredentials, "has expired credentials"
+	case 3:
+		s.dead = true
+		return awsfake.AccessDenied, "comes after a crash"
+	case 4:
+		s.dead = true
+		return awsfake.LostReply, "is the last call before a crash"
+	}
+	if call.Write {
+		return awsfake.LostReply, "loses its reply"
+	}
+	lag := time.Duration(1+s.random.Int64N(int64(longestLag/time.Second))) * time.Second
+	return awsfake.Fault{Lag: lag}, fmt.Sprint("lags by ", lag)
+}
+
+func (s *simulation) apiFault() (before, after error) {
+	unreachable := errors.New("the API server is unreachable")
+	if s.dead {
+		return unreachable, nil
+	}
+	s.writes++
+	if s.random.Float64() >= s.faultRate {
+		s.tell("  a write to Kubernetes")
+		return nil, nil
+	}
+	kind := s.random.IntN(4)
+	s.tell("  a write to Kubernetes meets fault %d", kind)
+	s.dead = kind == 3
+	return []error{errConflict, unreachable, nil, nil}[kind], []error{nil, nil, unreachable, unreachable}[kind]
+}
+
+func (s *simulation) listNodes(context.Context, []byte) ([]corev1.Node, error) {
+	var nodes []corev1.Node
+	for _, instance := range s.cloud.Instances() {
+		if instance.State == "InService" {
+			nodes = append(nodes, corev1.Node{
+				Spec:   corev1.NodeSpec{ProviderID: instance.ProviderID()},
+				Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
+			})
+		}
+	}
+	return nodes, nil
+}
+
+func (s *simulation) tell(format string, args ...any) {
+	if *seeds > 1 {
+		return
+	}
+	who := ""
+	if s.reconciling != nil {
+		who = s.reconciling.id.Namespace
+	}
+	s.story = append(s.story, fmt.Sprintf("%7.1f %-8s", s.clock.Since(s.start).Seconds(), who)+fmt.Sprintf(format, args...))
+}
+
+func (s *simulation) fail(format string, args ...any) {
+	if s.broken == nil {
+		s.broken = fmt.Errorf(format, args...)
+	}
+}
