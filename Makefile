@@ -54,6 +54,7 @@ test: ## Run the unit and API-server tests (PKG=./pkg/... narrows them)
 .PHONY: e2e
 e2e: build $(TOOLS_BIN)/clusterctl $(TOOLS_BIN)/cluster-api ## Run bin/berth with moto, clusterctl and Cluster API's manager
 	go test -tags e2e -count=1 -p 1 -timeout 20m $(TESTFLAGS) ./test/contract ./test/e2e
+	go test -tags e2e -count=1 $(TESTFLAGS) -run Moto ./cmd/berth
 
 .PHONY: demo
 demo: build ## Place and build pools on a local API server and an AWS stand-in (KEEP=1 leaves them running)
