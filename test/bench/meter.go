@@ -140,12 +140,10 @@ func (m *meter) take() (usage, error) {
 	return taken, err
 }
 
-var peakMemoryLine = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
-
-// peakMemoryMiB reads Linux's record of a process's largest resident size. Elsewhere it gives zero.
-func peakMemoryMiB(pid int) int {
+// memoryMiB reads a figure from Linux's status of a process. Elsewhere it gives zero.
+func memoryMiB(pid int, field string) int {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	if match := peakMemoryLine.FindSubmatch(status); match != nil {
+	if match := regexp.MustCompile(field + `:\s*(\d+) kB`).FindSubmatch(status); match != nil {
 		kiB, _ := strconv.Atoi(string(match[1]))
 		return kiB / 1024
 	}

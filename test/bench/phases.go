@@ -22,7 +22,9 @@ type result struct {
 	scale       usage
 	untilListed time.Duration
 	peakMiB     int
-	cpu         time.Duration
+	// programMiB is the part of the memory that maps the program's file, which the kernel can drop.
+	programMiB int
+	cpu        time.Duration
 }
 
 const (
@@ -40,7 +42,7 @@ func (b *bench) run(ctx context.Context, m stack.Manager, r *result) error {
 		return err
 	}
 	defer func() {
-		r.peakMiB = peakMemoryMiB(manager.PID())
+		r.peakMiB, r.programMiB = memoryMiB(manager.PID(), "VmHWM"), memoryMiB(manager.PID(), "RssFile")
 		manager.Stop()
 		r.cpu = manager.CPUTime()
 	}()

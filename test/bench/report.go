@@ -28,6 +28,7 @@ func report(out io.Writer, name string, fleet scenario, o options, results []res
 		row("Time until a replaced instance is listed", func(r result) string { return fmt.Sprintf("%.1f s", r.untilListed.Seconds()) })
 	}
 	row("Peak memory", func(r result) string { return fmt.Sprintf("%d MiB", r.peakMiB) })
+	row("  without the program's file", func(r result) string { return fmt.Sprintf("%d MiB", r.peakMiB-r.programMiB) })
 	row("CPU time", func(r result) string { return fmt.Sprintf("%.1f s", r.cpu.Seconds()) })
 	if err := table.Flush(); err != nil {
 		return err
