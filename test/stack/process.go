@@ -96,10 +96,12 @@ func (p *Process) Tail(count int) string {
 // WaitFor waits until check passes. If the process exits first, or a minute goes by, it ends the process and fails.
 func (p *Process) WaitFor(ctx context.Context, check func() error) error {
 	err := Wait(ctx, time.Minute, func() error {
-		if p.Exited() != nil {
+		select {
+		case <-p.exited:
 			return nil
+		default:
+			return check()
 		}
-		return check()
 	})
 	if err = errors.Join(err, p.Exited()); err != nil {
 		p.Kill()
