@@ -130,6 +130,12 @@ func (m *meter) quietFor(d time.Duration) error {
 	return nil
 }
 
+func (m *meter) wroteSince(t time.Time) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.lastWrite.After(t)
+}
+
 // take returns the usage since the last take.
 func (m *meter) take() (usage, error) {
 	m.mu.Lock()

@@ -72,15 +72,15 @@ func (b *bench) phases(ctx context.Context, started time.Time, r *result) error 
 	if r.create, err = b.untilQuiet(ctx); err != nil {
 		return err
 	}
+	if r.scale, err = b.scale(ctx); err != nil {
+		return err
+	}
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
 	case <-time.After(b.options.idle):
 	}
-	if r.idle, err = b.meter.take(); err != nil {
-		return err
-	}
-	if r.scale, err = b.scale(ctx); err != nil || b.cloud == nil {
+	if r.idle, err = b.meter.take(); err != nil || b.cloud == nil {
 		return err
 	}
 	r.untilListed, err = b.replaceFromOutside(ctx)
@@ -101,8 +101,10 @@ func (b *bench) scale(ctx context.Context) (usage, error) {
 		if err := b.stack.Client.Patch(ctx, pool, stack.MergePatch(`{"spec": {"replicas": %d}}`, replicas+1)); err != nil {
 			return usage{}, err
 		}
+		asked := time.Now()
 		err := stack.Wait(ctx, patience, func() error {
-			if len(b.pools.instancesOf(pool.Name)) != replicas+1 {
+			// A group's new instance need not be listed: a peer may leave that to its next resync.
+			if !b.meter.wroteSince(asked) || (b.fleet.nodegroups && len(b.pools.instancesOf(pool.Name)) == replicas) {
 				return fmt.Errorf("%s has not grown", pool.Name)
 			}
 			return b.meter.quietFor(2 * time.Second)
