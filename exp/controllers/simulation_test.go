@@ -94,6 +94,9 @@ func newSimulation(ctx context.Context, seed uint64) *simulation {
 func (s *simulation) play() {
 	s.faultRate = []float64{0.03, 0.1, 0.25}[s.random.IntN(3)]
 	for range 14 {
+		if s.broken != nil {
+			return
+		}
 		s.editAtRandom()
 		// Most edits fall while the last one is still being worked on.
 		s.run([]time.Duration{0, time.Second, 5 * time.Second, 20 * time.Second, 70 * time.Second}[s.random.IntN(5)])

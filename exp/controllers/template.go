@@ -140,6 +140,11 @@ func (p *pass) createTemplate(ctx context.Context, wish *templateWish, name stri
 
 func (p *pass) updateTemplate(ctx context.Context, wish *templateWish, template *poolTemplate, content *launchtemplate.Content) error {
 	latest := template.versions[len(template.versions)-1]
+	if latest.Number != template.Latest {
+		// The template was read before its last version, so its tags may be out of date too.
+		p.aws.VersionsChanged(template.Template)
+		return errAgain
+	}
 	tags := maps.Clone(content.Tags)
 	upTo, _, _ := strings.Cut(template.Tags[baselineTag], " ")
 	if stamp := latest.Vouch(content); stamp != (launchtemplate.Stamp{}) && latest.Number > versionNumber(upTo) {
@@ -157,8 +162,6 @@ func (p *pass) updateTemplate(ctx context.Context, wish *templateWish, template 
 	if err := p.storeInBucket(ctx, wish, template.Name); err != nil {
 		return err
 	}
-	template.Template = new(*template.Template)
-	template.Latest = latest.Number
 	if stamp, _ := template.stampOf(latest.Number); stamp == content.Stamp() {
 		return nil
 	}
@@ -167,6 +170,7 @@ func (p *pass) updateTemplate(ctx context.Context, wish *templateWish, template 
 	if p.wrote(ctx, "Added a version to launch template "+template.Name, err) != nil {
 		return err
 	}
+	template.Template = new(*template.Template)
 	template.Latest, template.versions = added.Number, append(slices.Clone(template.versions), added)
 	p.aws.PutTemplate(template.Template, template.versions)
 	if added.Number != latest.Number+1 {
