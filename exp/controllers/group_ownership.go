@@ -24,8 +24,9 @@ type foundGroups struct {
 
 func (g *groupPass) findGroups(ctx context.Context) (foundGroups, error) {
 	var found foundGroups
-	home, homeErr := arn.Parse(g.pool.Spec.ProviderID)
-	if homeErr == nil && home.Region != g.infra.Region {
+	// Until the pool has had a group, it has no home.
+	home, _ := arn.Parse(g.pool.Spec.ProviderID)
+	if home.Region != "" && home.Region != g.infra.Region {
 		return found, blocked(v1beta2.InvalidSpecReason, "The pool's group is in %s, and its cluster is now in %s. Restore the region, or clear spec.providerID to abandon the group",
 			home.Region, g.infra.Region)
 	}
@@ -50,7 +51,7 @@ func (g *groupPass) findGroups(ctx context.Context) (foundGroups, error) {
 	slices.SortStableFunc(found.own, func(a, b *autoscaling.Group) int {
 		return cmp.Or(cmp.Compare(a.Status, b.Status), a.Created.Compare(b.Created))
 	})
-	if homeErr != nil || len(found.own) > 0 {
+	if home.AccountID == "" || len(found.own) > 0 {
 		return found, nil
 	}
 	// The group may only seem gone because the identity now leads elsewhere.

@@ -80,7 +80,7 @@ func (in *inputs) watch(ctx context.Context, object client.Object) error {
 	}
 	changed := func(object any) {
 		if name, err := toolscache.DeletionHandlingObjectToName(object); err == nil {
-			in.changed(input{kind, client.ObjectKey(name.AsNamespacedName())})
+			in.changed(input{kind, name.AsNamespacedName()})
 		}
 	}
 	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerDetailedFuncs{

@@ -198,7 +198,7 @@ func TestNamesakesGetTheirOwnGroups(t *testing.T) {
 
 	// The one that keeps the longer name does not take the plain one when it comes free.
 	if one.Status.GroupName != "workers" {
-		one, other = other, one
+		one = other
 	}
 	w.remove(one)
 	w.forgetCalls()

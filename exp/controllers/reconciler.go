@@ -23,7 +23,9 @@ const (
 	afterWrite   = 300 * time.Millisecond
 	afterFailure = time.Second
 	longestPause = 5 * time.Minute
-	cacheLag     = 20 * time.Millisecond
+	// A pass waits for the cache to show the last one's writes.
+	cacheLag         = 50 * time.Millisecond
+	longestCacheWait = 2 * time.Second
 )
 
 // shared is what the two reconcilers have in common.
@@ -59,9 +61,9 @@ type memory struct {
 	// written is the resource version of Berth's last write to the pool.
 	written   string
 	notBefore time.Time
-	// writePause and failurePause double while writes or failures go on.
-	writePause, failurePause time.Duration
-	since                    map[timer]time.Time
+	// Each pause doubles while its cause goes on.
+	writePause, failurePause, lagPause time.Duration
+	since                              map[timer]time.Time
 }
 
 type reconciler struct {
@@ -88,8 +90,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{RequeueAfter: wait}, nil
 	}
 	if order, err := resourceversion.CompareResourceVersion(object.GetResourceVersion(), remembered.written); err == nil && order < 0 {
-		return reconcile.Result{RequeueAfter: cacheLag}, nil
+		return reconcile.Result{RequeueAfter: min(lengthen(&remembered.lagPause, cacheLag), longestCacheWait)}, nil
 	}
+	remembered.lagPause = 0
 
 	p := newPass(r, id, object, remembered)
 	if !p.run(ctx) {

@@ -52,7 +52,7 @@ import (
 
 const (
 	// An account takes few of the many workers, so one that hangs holds up no other.
-	workers           = 256
+	workers           = 128
 	visitsPerAccount  = 8
 	reconcileDeadline = 2 * time.Minute
 )
