@@ -112,7 +112,7 @@ spec:
                           additionalSecurityGroups:
                             description: |-
                               additionalSecurityGroups are attached beside the cluster's node groups.
-                              Filters match within the cluster's VPC.
+                              Filters match within the cluster's VPC, and count only in an entry without an id.
                             items:
                               description: ResourceReference names AWS resources by
                                 id or by EC2 filters.
@@ -142,10 +142,6 @@ spec:
                                   description: id is the resource's id.
                                   type: string
                               type: object
-                              x-kubernetes-validations:
-                              - message: give id or filters, not both
-                                rule: '!has(self.id) || !has(self.filters) || size(self.filters)
-                                  == 0'
                             maxItems: 64
                             type: array
                           ami:
@@ -306,8 +302,9 @@ spec:
                                   minimum: 125
                                   type: integer
                                 type:
-                                  description: type is the EBS volume type, such as
-                                    gp3.
+                                  description: |-
+                                    type is the EBS volume type, such as gp3. The default is the image's for a
+                                    device that the image has, and else gp2.
                                   type: string
                               required:
                               - size
@@ -317,8 +314,8 @@ spec:
                                 rule: '!has(self.type) || !(self.type in [''io1'',
                                   ''io2'']) || (has(self.iops) && self.iops > 0)'
                               - message: throughput needs type gp3
-                                rule: '!has(self.throughput) || (has(self.type) &&
-                                  self.type == ''gp3'')'
+                                rule: '!has(self.throughput) || !has(self.type) ||
+                                  self.type == ''gp3'''
                             maxItems: 128
                             type: array
                             x-kubernetes-validations:
@@ -380,8 +377,9 @@ spec:
                                 minimum: 125
                                 type: integer
                               type:
-                                description: type is the EBS volume type, such as
-                                  gp3.
+                                description: |-
+                                  type is the EBS volume type, such as gp3. The default is the image's for a
+                                  device that the image has, and else gp2.
                                 type: string
                             required:
                             - size
@@ -391,8 +389,8 @@ spec:
                               rule: '!has(self.type) || !(self.type in [''io1'', ''io2''])
                                 || (has(self.iops) && self.iops > 0)'
                             - message: throughput needs type gp3
-                              rule: '!has(self.throughput) || (has(self.type) && self.type
-                                == ''gp3'')'
+                              rule: '!has(self.throughput) || !has(self.type) || self.type
+                                == ''gp3'''
                           spotMarketOptions:
                             description: spotMarketOptions asks for Spot instances.
                             properties:
@@ -828,6 +826,11 @@ spec:
                       rule: '!has(self.mixedInstancesPolicy) || !(has(self.awsLaunchTemplate.spotMarketOptions)
                         || (has(self.awsLaunchTemplate.marketType) && self.awsLaunchTemplate.marketType
                         == ''Spot''))'
+                    - message: give each of awsLaunchTemplate.additionalSecurityGroups
+                        an id or filters, not both
+                      rule: '!has(self.awsLaunchTemplate.additionalSecurityGroups)
+                        || self.awsLaunchTemplate.additionalSecurityGroups.all(g,
+                        !has(g.id) || !has(g.filters) || size(g.filters) == 0)'
                 required:
                 - spec
                 type: object

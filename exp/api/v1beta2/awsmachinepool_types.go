@@ -40,6 +40,7 @@ type AWSMachinePoolList struct {
 // AWSMachinePoolSpec describes an Auto Scaling group.
 // +kubebuilder:validation:XValidation:rule="self.minSize <= self.maxSize",message="minSize must not exceed maxSize"
 // +kubebuilder:validation:XValidation:rule="!has(self.mixedInstancesPolicy) || !(has(self.awsLaunchTemplate.spotMarketOptions) || (has(self.awsLaunchTemplate.marketType) && self.awsLaunchTemplate.marketType == 'Spot'))",message="with mixedInstancesPolicy, ask for Spot in its instancesDistribution, not in awsLaunchTemplate"
+// +kubebuilder:validation:XValidation:rule="!has(self.awsLaunchTemplate.additionalSecurityGroups) || self.awsLaunchTemplate.additionalSecurityGroups.all(g, !has(g.id) || !has(g.filters) || size(g.filters) == 0)",message="give each of awsLaunchTemplate.additionalSecurityGroups an id or filters, not both"
 type AWSMachinePoolSpec struct {
 	PoolSpec      `json:",inline"`
 	SubnetRequest `json:",inline"`

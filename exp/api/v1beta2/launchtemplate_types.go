@@ -47,7 +47,7 @@ type AWSLaunchTemplate struct {
 	SSHKeyName string `json:"sshKeyName,omitempty"`
 
 	// additionalSecurityGroups are attached beside the cluster's node groups.
-	// Filters match within the cluster's VPC.
+	// Filters match within the cluster's VPC, and count only in an entry without an id.
 	// +optional
 	// +kubebuilder:validation:MaxItems=64
 	AdditionalSecurityGroups []ResourceReference `json:"additionalSecurityGroups,omitempty"`
@@ -119,7 +119,7 @@ const (
 
 // Volume is an EBS volume.
 // +kubebuilder:validation:XValidation:rule="!has(self.type) || !(self.type in ['io1', 'io2']) || (has(self.iops) && self.iops > 0)",message="type io1 and io2 need iops"
-// +kubebuilder:validation:XValidation:rule="!has(self.throughput) || (has(self.type) && self.type == 'gp3')",message="throughput needs type gp3"
+// +kubebuilder:validation:XValidation:rule="!has(self.throughput) || !has(self.type) || self.type == 'gp3'",message="throughput needs type gp3"
 type Volume struct {
 	// deviceName is the device, such as /dev/sdb. The root volume always takes
 	// the image's root device.
@@ -132,7 +132,8 @@ type Volume struct {
 	// +kubebuilder:validation:Maximum=65536
 	Size int64 `json:"size"`
 
-	// type is the EBS volume type, such as gp3.
+	// type is the EBS volume type, such as gp3. The default is the image's for a
+	// device that the image has, and else gp2.
 	// +optional
 	Type string `json:"type,omitempty"`
 

@@ -37,6 +37,7 @@ type SubnetRequest struct {
 	// The filters of all entries must match, within the requested zones and type.
 	// +optional
 	// +kubebuilder:validation:MaxItems=200
+	// +kubebuilder:validation:items:XValidation:rule="!has(self.id) || !has(self.filters) || size(self.filters) == 0",message="give id or filters, not both"
 	Subnets []ResourceReference `json:"subnets,omitempty"`
 
 	// placement narrows the selected subnets.
@@ -74,7 +75,6 @@ type Placement struct {
 }
 
 // ResourceReference names AWS resources by id or by EC2 filters.
-// +kubebuilder:validation:XValidation:rule="!has(self.id) || !has(self.filters) || size(self.filters) == 0",message="give id or filters, not both"
 type ResourceReference struct {
 	// id is the resource's id.
 	// +optional
