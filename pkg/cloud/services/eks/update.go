@@ -17,8 +17,11 @@ type Update struct {
 	Issues          []Issue
 }
 
-// Configure sends the parts of want that differ from the nodegroup.
+// Configure sends the parts of want that differ from the nodegroup. If none do, it returns the zero Update.
 func Configure(ctx context.Context, client Client, nodegroup *Nodegroup, want Config) (Update, error) {
+	if nodegroup.Equal(want) {
+		return Update{}, nil
+	}
 	input := &sdk.UpdateNodegroupConfigInput{
 		ClusterName: &nodegroup.Cluster, NodegroupName: &nodegroup.Name,
 		Labels: labelChanges(nodegroup.Labels, want.Labels), Taints: taintChanges(nodegroup.Taints, want.Taints),
