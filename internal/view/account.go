@@ -64,9 +64,12 @@ func (a *account) enter(pool Pool) *Visit {
 		a.watched[pool] = nil
 	}
 	if len(a.visiting) >= a.Parallel || a.visiting[pool.Name] {
-		a.waiting = append(a.waiting, pool)
+		if !slices.Contains(a.waiting, pool) {
+			a.waiting = append(a.waiting, pool)
+		}
 		return nil
 	}
+	a.stopWaiting(pool)
 	a.visiting[pool.Name] = true
 	return &Visit{Clients: a.clients, account: a, pool: pool}
 }
@@ -98,6 +101,12 @@ func (a *account) callNext() {
 	}
 }
 
+func (a *account) stopWaiting(pool Pool) {
+	if at := slices.Index(a.waiting, pool); at >= 0 {
+		a.waiting = slices.Delete(a.waiting, at, at+1)
+	}
+}
+
 func (a *account) forget(pool Pool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -105,6 +114,7 @@ func (a *account) forget(pool Pool) {
 		delete(watched.watchers, pool)
 	}
 	delete(a.watched, pool)
+	a.stopWaiting(pool)
 	// The pool may have been called for a place that it will now not take.
 	a.callNext()
 }

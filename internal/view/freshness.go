@@ -13,8 +13,8 @@ type freshness struct {
 	failure error
 	pause   time.Duration
 	retry   time.Time
-	// refused says that watchers were, or are about to be, given the failure.
-	refused bool
+	// refused says that all watchers were woken for the failure, and given that any was handed it.
+	refused, given bool
 }
 
 func (f *freshness) usable(a *account) bool {
@@ -24,6 +24,7 @@ func (f *freshness) usable(a *account) bool {
 // heldOff returns the last failure while it is too early to try again.
 func (f *freshness) heldOff(a *account) error {
 	if f.failure != nil && a.Clock.Now().Before(f.retry) {
+		f.given = true
 		return f.failure
 	}
 	return nil
@@ -31,7 +32,7 @@ func (f *freshness) heldOff(a *account) error {
 
 // succeed records a complete read, and says whether it ends a refusal.
 func (f *freshness) succeed(a *account, lifetime time.Duration) (recovered bool) {
-	recovered = f.refused
+	recovered = f.refused || f.given
 	*f = freshness{expires: a.Clock.Now().Add(lifetime)}
 	return recovered
 }
