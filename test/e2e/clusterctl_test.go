@@ -28,6 +28,7 @@ func TestClusterctlFromInstallToMoveAndDelete(t *testing.T) {
 	region := cloud.Default()
 	network := region.AddNetwork("net")
 	region.AddEKSCluster("managed", stack.EKSVersion, network)
+	region.AddEKSCluster("classy-eks", stack.EKSVersion, network)
 	region.Account.AddRole(stack.DefaultNodeRole, awsfake.Trust{})
 	region.AddImage(awsfake.Image{Name: "capa-ami-ubuntu-24.04-" + stack.KubernetesVersion + "-1", Owner: "819546954734"})
 	placed := func(cluster string, want ...awsfake.Subnet) {
@@ -58,7 +59,9 @@ func TestClusterctlFromInstallToMoveAndDelete(t *testing.T) {
 	generate("plain", "")
 	generate("managed", "eks", "POOL_ZONES=us-east-1a,us-east-1b")
 	generate("classy", "topology", "POOL_ZONES=us-east-1c", "POOL_SUBNET_TYPE=public")
-	running(t, first.Stack, "default", 3)
+	generate("classy-eks", "eks-topology", "POOL_ZONES=us-east-1b")
+	running(t, first.Stack, "default", 4)
+	placed("classy-eks", network.Private[1])
 	placed("plain", network.Private...)
 	placed("managed", network.Private[:2]...)
 	placed("classy", network.Public[2])
@@ -78,9 +81,9 @@ func TestClusterctlFromInstallToMoveAndDelete(t *testing.T) {
 	r.clusterctl(t, nil, "move", "--kubeconfig="+first.Kubeconfig, "--to-kubeconfig="+second.Kubeconfig, "--namespace=default")
 	eventually(t, "ready pools", func() error {
 		reasons := second.kubectl(t, "get", "awsmachinepools,awsmanagedmachinepools", "-o", `jsonpath={.items[*].status.conditions[?(@.type=="Ready")].reason}`)
-		return differ(reasons, "Ready Ready Ready")
+		return differ(reasons, "Ready Ready Ready Ready")
 	})
-	running(t, second.Stack, "default", 3)
+	running(t, second.Stack, "default", 4)
 	listsAll(t, second, region)
 	check(t, differ(first.kubectl(t, "get", "awsmachinepools,awsmanagedmachinepools", "-o", "name"), ""))
 	if writes := cloud.TakeCalls().Writes(); len(writes) > 0 {
@@ -115,7 +118,9 @@ func listsAll(t *testing.T, s site, region *awsfake.Region) {
 // forgetShim does a garbage collector's job. A topology's first objects are owned by a Secret that is
 // soon deleted, and clusterctl leaves behind an object whose owner is missing.
 func forgetShim(t *testing.T, s site) {
-	for _, kind := range []schema.GroupVersionKind{capa.InfrastructureGroupVersion.WithKind(capa.AWSClusterKind), capa.ControlPlaneGroupVersion.WithKind("KubeadmControlPlane")} {
+	for _, kind := range []schema.GroupVersionKind{
+		infrastructure(capa.AWSClusterKind), infrastructure("AWSManagedCluster"), controlPlane("KubeadmControlPlane"), controlPlane(capa.AWSManagedControlPlaneKind),
+	} {
 		list := &unstructured.UnstructuredList{}
 		list.SetGroupVersionKind(kind)
 		check(t, s.Client.List(t.Context(), list))

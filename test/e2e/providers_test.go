@@ -31,16 +31,24 @@ type otherProviders struct {
 	workload []byte
 }
 
+var (
+	infrastructure = capa.InfrastructureGroupVersion.WithKind
+	controlPlane   = capa.ControlPlaneGroupVersion.WithKind
+	bootstrap      = schema.GroupVersion{Group: "bootstrap.cluster.x-k8s.io", Version: "v1beta2"}.WithKind
+)
+
+func clusterOf(object client.Object) string { return object.GetLabels()[clusterv1.ClusterNameLabel] }
+
 const endpointField = `"controlPlaneEndpoint": {"host": "127.0.0.1", "port": 1}`
 
 func (p otherProviders) start(t *testing.T) {
-	bootstrap := schema.GroupVersion{Group: "bootstrap.cluster.x-k8s.io", Version: "v1beta2"}
 	builders := map[schema.GroupVersionKind]func(context.Context, client.Object) error{
-		capa.InfrastructureGroupVersion.WithKind(capa.AWSClusterKind):           p.buildNetwork,
-		capa.InfrastructureGroupVersion.WithKind("AWSManagedCluster"):           p.buildNetwork,
-		capa.ControlPlaneGroupVersion.WithKind(capa.AWSManagedControlPlaneKind): p.buildEKS,
-		capa.ControlPlaneGroupVersion.WithKind("KubeadmControlPlane"):           p.buildControlPlane,
-		bootstrap.WithKind("KubeadmConfig"):                                     p.buildBootstrapData,
+		infrastructure(capa.AWSClusterKind):           p.buildNetwork,
+		infrastructure("AWSManagedCluster"):           p.buildNetwork,
+		controlPlane(capa.AWSManagedControlPlaneKind): p.buildEKS,
+		controlPlane("KubeadmControlPlane"):           p.buildControlPlane,
+		bootstrap("NodeadmConfig"):                    p.buildBootstrapData,
+		bootstrap("KubeadmConfig"):                    p.buildBootstrapData,
 	}
 	ctx, done := t.Context(), make(chan struct{})
 	t.Cleanup(func() { <-done })
@@ -64,7 +72,7 @@ func (p otherProviders) buildAll(ctx context.Context, kind schema.GroupVersionKi
 		return err
 	}
 	for i := range list.Items {
-		if object := &list.Items[i]; object.Object["status"] == nil && object.GetLabels()[clusterv1.ClusterNameLabel] != "" {
+		if object := &list.Items[i]; object.Object["status"] == nil && clusterOf(object) != "" {
 			if err := build(ctx, object); err != nil {
 				return err
 			}
@@ -90,16 +98,16 @@ func (p otherProviders) buildNetwork(ctx context.Context, object client.Object) 
 
 func (p otherProviders) buildEKS(ctx context.Context, object client.Object) error {
 	return errors.Join(
-		p.createSecret(ctx, object, object.GetName()+"-kubeconfig", p.workload),
-		p.Client.Patch(ctx, object, stack.MergePatch(`{"spec": {"eksClusterName": %q}}`, object.GetName())),
+		p.createSecret(ctx, object, clusterOf(object)+"-kubeconfig", p.workload),
+		p.Client.Patch(ctx, object, stack.MergePatch(`{"spec": {"eksClusterName": %q}}`, clusterOf(object))),
 		p.buildNetwork(ctx, object),
-		p.Client.Status().Patch(ctx, object, stack.MergePatch(`{"status": {"initialized": true, "externalManagedControlPlane": true}}`)),
+		p.Client.Status().Patch(ctx, object, stack.MergePatch(`{"status": {"initialized": true, "externalManagedControlPlane": true, "version": %q}}`, stack.KubernetesVersion)),
 	)
 }
 
 func (p otherProviders) buildControlPlane(ctx context.Context, object client.Object) error {
 	return errors.Join(
-		p.createSecret(ctx, object, object.GetLabels()[clusterv1.ClusterNameLabel]+"-kubeconfig", p.workload),
+		p.createSecret(ctx, object, clusterOf(object)+"-kubeconfig", p.workload),
 		p.Client.Status().Patch(ctx, object, stack.MergePatch(`{"status": {"initialization": {"controlPlaneInitialized": true},
 			"version": %q, "replicas": 1, "readyReplicas": 1, "availableReplicas": 1, "upToDateReplicas": 1}}`, stack.KubernetesVersion)),
 	)
@@ -108,13 +116,13 @@ func (p otherProviders) buildControlPlane(ctx context.Context, object client.Obj
 func (p otherProviders) buildBootstrapData(ctx context.Context, object client.Object) error {
 	return errors.Join(
 		p.createSecret(ctx, object, object.GetName(), []byte("#cloud-config\n")),
-		p.Client.Status().Patch(ctx, object, stack.MergePatch(`{"status": {"dataSecretName": %q, "initialization": {"dataSecretCreated": true}}}`, object.GetName())),
+		p.Client.Status().Patch(ctx, object, stack.MergePatch(`{"status": {"dataSecretName": %q, "ready": true, "initialization": {"dataSecretCreated": true}}}`, object.GetName())),
 	)
 }
 
 func (p otherProviders) createSecret(ctx context.Context, owner client.Object, name string, value []byte) error {
 	secret := &corev1.Secret{Type: clusterv1.ClusterSecretType, Data: map[string][]byte{"value": value}, ObjectMeta: metav1.ObjectMeta{
-		Namespace: owner.GetNamespace(), Name: name, Labels: map[string]string{clusterv1.ClusterNameLabel: owner.GetLabels()[clusterv1.ClusterNameLabel]},
+		Namespace: owner.GetNamespace(), Name: name, Labels: map[string]string{clusterv1.ClusterNameLabel: clusterOf(owner)},
 	}}
 	if err := controllerutil.SetControllerReference(owner, secret, p.Scheme); err != nil {
 		return err

@@ -11,10 +11,10 @@ import (
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
-	"github.com/cluster-api-berth/berth/internal/capa"
 	"github.com/cluster-api-berth/berth/test/awsfake"
 	"github.com/cluster-api-berth/berth/test/stack"
 )
@@ -67,8 +67,11 @@ func startSite(t *testing.T, r release, endpoint string) site {
 		for _, path := range []string{"core/config/crd/bases", "bootstrap/kubeadm/config/crd/bases", "controlplane/kubeadm/config/crd/bases", "cmd/clusterctl/config/manifest"} {
 			environment.CRDDirectoryPaths = append(environment.CRDDirectoryPaths, filepath.Join(clusterAPI, path))
 		}
-		for _, kind := range []string{"AWSClusterTemplate", "AWSMachineTemplate"} {
-			environment.CRDs = append(environment.CRDs, stack.LooseCRD(capa.InfrastructureGroupVersion.WithKind(kind)))
+		for _, kind := range []schema.GroupVersionKind{
+			infrastructure("AWSClusterTemplate"), infrastructure("AWSManagedClusterTemplate"), infrastructure("AWSMachineTemplate"),
+			controlPlane("AWSManagedControlPlaneTemplate"), bootstrap("NodeadmConfig"), bootstrap("NodeadmConfigTemplate"),
+		} {
+			environment.CRDs = append(environment.CRDs, stack.LooseCRD(kind))
 		}
 		environment.WebhookInstallOptions.Paths = []string{filepath.Join(clusterAPI, "core/config/webhook/manifests.yaml")}
 		environment.WebhookInstallOptions.LocalServingHost = "127.0.0.1"
