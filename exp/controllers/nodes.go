@@ -65,10 +65,12 @@ func listNodes(ctx context.Context, kubeconfig []byte) ([]corev1.Node, error) {
 		return nil, errors.New("the kubeconfig does not parse")
 	}
 	// Whoever can write the Secret must not get to run programs or read files as the manager.
+	reachesOut := slices.ContainsFunc(clientcmd.GetConfigFileReferences(loaded), func(file *string) bool { return *file != "" })
 	for _, user := range loaded.AuthInfos {
-		if user.Exec != nil || user.AuthProvider != nil || user.TokenFile != "" || user.ClientKey != "" || user.ClientCertificate != "" {
-			return nil, errors.New("the kubeconfig names a plugin or a file, and must hold its credentials itself")
-		}
+		reachesOut = reachesOut || user.Exec != nil || user.AuthProvider != nil
+	}
+	if reachesOut {
+		return nil, errors.New("the kubeconfig names a plugin or a file, and must hold its credentials itself")
 	}
 	config, err := clientcmd.NewDefaultClientConfig(*loaded, nil).ClientConfig()
 	if err != nil {

@@ -51,13 +51,15 @@ type simulatedPool struct {
 	reimaged bool
 }
 
-func (s *simulation) buildFleet() {
+func (s *simulation) buildNetwork() {
 	s.region = s.cloud.Default()
 	s.network = s.region.AddNetwork(clusterName)
 	s.disguised = s.region.AddSubnet(awsfake.Subnet{VPCID: s.network.VPCID, Zone: "us-east-1a", Public: true})
 	s.region.AddEKSCluster("eks", stack.EKSVersion, s.network)
 	s.region.Account.AddRole(stack.DefaultNodeRole, awsfake.Trust{})
+}
 
+func (s *simulation) buildFleet() {
 	first := s.addPool("first", &groupKind)
 	if s.random.IntN(2) == 0 {
 		s.addPool("second", &groupKind)

@@ -77,6 +77,14 @@ type simulation struct {
 }
 
 func newSimulation(ctx context.Context, seed uint64) *simulation {
+	s := newCalmSimulation(ctx, seed)
+	s.buildFleet()
+	s.cloud.SetHook(s.awsFault)
+	return s
+}
+
+// newCalmSimulation has a network, and neither pools nor faults.
+func newCalmSimulation(ctx context.Context, seed uint64) *simulation {
 	s := &simulation{ctx: ctx, random: rand.New(rand.NewPCG(seed, 0)), start: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)}
 	s.clock = clocktesting.NewFakeClock(s.start)
 	upTo := func(seconds int) time.Duration { return time.Duration(s.random.IntN(seconds)) * time.Second }
@@ -86,8 +94,7 @@ func newSimulation(ctx context.Context, seed uint64) *simulation {
 	}})
 	s.store = &store{objects: map[input]client.Object{}, fault: s.apiFault, changed: s.objectChanged}
 	s.restart()
-	s.buildFleet()
-	s.cloud.SetHook(s.awsFault)
+	s.buildNetwork()
 	return s
 }
 
