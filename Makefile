@@ -27,7 +27,7 @@ build: ## Build bin/berth
 	go build -o bin/berth ./cmd/berth
 
 .PHONY: generate
-generate: generate-api generate-rbac generate-mocks ## Regenerate deep copies, CRDs, RBAC, mocks and reference pages
+generate: generate-api generate-rbac generate-mocks ## Regenerate deep copies, CRDs, RBAC, mocks, AWS clients and reference pages
 	go test ./cmd/berth -run 'TestReferences|TestBook' -update
 
 .PHONY: generate-api

@@ -38,15 +38,19 @@ type Role struct {
 	Duration                                   time.Duration
 }
 
-// Clients share one cache of credentials.
+//go:generate go run ../../hack/narrowclients -services ../../pkg/cloud/services -output zz_generated.narrow.go
+
+// Clients share one cache of credentials. They are narrowed to what Berth calls: once an SDK
+// client is put in an interface, the linker keeps all its operations, which cost the manager
+// a third more memory.
 type Clients struct {
-	EC2         *ec2.Client
-	AutoScaling *autoscaling.Client
-	EKS         *eks.Client
-	SSM         *ssm.Client
+	EC2         *EC2
+	AutoScaling *AutoScaling
+	EKS         *EKS
+	SSM         *SSM
 	STS         *sts.Client
-	IAM         *iam.Client
-	S3          *s3.Client
+	IAM         *IAM
+	S3          *S3
 	Presigner   *s3.PresignClient
 }
 
@@ -67,9 +71,14 @@ func New(base aws.Config, identity Identity, region string) *Clients {
 	// An endpoint of the user's own has no host name for each bucket.
 	objects := s3.NewFromConfig(config, func(options *s3.Options) { options.UsePathStyle = options.BaseEndpoint != nil })
 	return &Clients{
-		EC2: ec2.NewFromConfig(config), AutoScaling: autoscaling.NewFromConfig(config), EKS: eks.NewFromConfig(config),
-		SSM: ssm.NewFromConfig(config), STS: sts.NewFromConfig(config), IAM: iam.NewFromConfig(config),
-		S3: objects, Presigner: s3.NewPresignClient(objects),
+		EC2:         narrowEC2(ec2.NewFromConfig(config)),
+		AutoScaling: narrowAutoScaling(autoscaling.NewFromConfig(config)),
+		EKS:         narrowEKS(eks.NewFromConfig(config)),
+		SSM:         narrowSSM(ssm.NewFromConfig(config)),
+		STS:         sts.NewFromConfig(config),
+		IAM:         narrowIAM(iam.NewFromConfig(config)),
+		S3:          narrowS3(objects),
+		Presigner:   s3.NewPresignClient(objects),
 	}
 }
 

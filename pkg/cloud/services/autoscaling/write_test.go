@@ -51,8 +51,8 @@ var (
 
 func n(number int32) *int32 { return &number }
 
-func seconds(count time.Duration) metav1.Duration {
-	return metav1.Duration{Duration: count * time.Second}
+func seconds(count int) metav1.Duration {
+	return metav1.Duration{Duration: time.Duration(count) * time.Second}
 }
 
 func newClient(t *testing.T) *MockClient { return NewMockClient(gomock.NewController(t)) }
