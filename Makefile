@@ -28,7 +28,7 @@ build: ## Build bin/berth
 
 .PHONY: generate
 generate: generate-api generate-rbac generate-mocks ## Regenerate deep copies, CRDs, RBAC, mocks, AWS clients and reference pages
-	go test ./cmd/berth -run 'TestReferences|TestBook' -update
+	go test $(TESTFLAGS) ./cmd/berth -run 'TestReferences|TestBook' -update
 
 .PHONY: generate-api
 generate-api: $(TOOLS_BIN)/controller-gen
