@@ -98,10 +98,11 @@ func (b *bench) scale(ctx context.Context) (usage, error) {
 	var runs []usage
 	for i := range min(scaleRuns, b.fleet.pools) {
 		pool := &clusterv1.MachinePool{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: poolName(i)}}
+		// The controller may act before the patch is answered.
+		asked := time.Now()
 		if err := b.stack.Client.Patch(ctx, pool, stack.MergePatch(`{"spec": {"replicas": %d}}`, replicas+1)); err != nil {
 			return usage{}, err
 		}
-		asked := time.Now()
 		err := stack.Wait(ctx, patience, func() error {
 			// A group's new instance need not be listed: a peer may leave that to its next resync.
 			if !b.meter.wroteSince(asked) || (b.fleet.nodegroups && len(b.pools.instancesOf(pool.Name)) == replicas) {
