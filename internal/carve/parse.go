@@ -12,7 +12,7 @@ import (
 // AWS's bounds on a subnet, and the addresses that it keeps in each.
 const shortestPrefix, longestPrefix, reserved = 16, 28, 5
 
-var roleForm = regexp.MustCompile(`^([A-Za-z0-9][\w.-]{0,62})=(?:/(\d{1,2})|(\d{1,6})(?:nodes?)?)(?::(public|private))?$`)
+var roleForm = regexp.MustCompile(`^([A-Za-z0-9][\w.-]{0,62})=(?:/(\d{1,2})|(\d{1,6})(nodes?)?)(?::(public|private))?$`)
 
 // ParseRole reads NAME=/LENGTH or NAME=NODES, and then :public if wanted. NODES are those of one zone.
 func ParseRole(text string, addressesPerNode int) (Role, error) {
@@ -20,9 +20,11 @@ func ParseRole(text string, addressesPerNode int) (Role, error) {
 	if parts == nil {
 		return Role{}, fmt.Errorf("%q is not a role such as workers=/20, workers=200nodes or ingress=/24:public", text)
 	}
-	role := Role{Name: parts[1], Public: parts[4] == "public"}
+	role := Role{Name: parts[1], Public: parts[5] == "public"}
 	role.Length, _ = strconv.Atoi(parts[2])
-	if nodes, _ := strconv.Atoi(parts[3]); nodes > 0 {
+	if nodes, _ := strconv.Atoi(parts[3]); parts[4] == "" && nodes >= shortestPrefix && nodes <= longestPrefix {
+		return Role{}, fmt.Errorf("%s: write /%d for a prefix length, or %[2]dnodes", text, nodes)
+	} else if nodes > 0 {
 		role.Length = min(32-bits.Len(uint(nodes*addressesPerNode+reserved-1)), longestPrefix)
 	}
 	if role.Length < shortestPrefix || role.Length > longestPrefix {

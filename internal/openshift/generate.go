@@ -55,7 +55,7 @@ func Generate(input *Input, options Options) (*Result, error) {
 	if len(validation.IsDNS1123Label(options.InfraID)) > 0 {
 		return nil, fmt.Errorf("%q is not an infrastructure id such as prod-x7k2p; it is infraID in the installer's metadata.json", options.InfraID)
 	}
-	g := &generator{Input: input, Options: options}
+	g := &generator{Input: input, Options: options, warnings: input.keys.unread()}
 	result := &Result{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "List"}}
 	if err := g.addControlPlane(result); err != nil {
 		return nil, err

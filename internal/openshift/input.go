@@ -154,6 +154,7 @@ func Reads(fields map[string]any) bool {
 // Input is an install-config, and any Machines of its cluster.
 type Input struct {
 	config installConfig
+	keys   platformKeys
 	// machines is keyed by role, and sorted with the newest last.
 	machines map[string][]*machine
 }
@@ -174,7 +175,7 @@ func Decode(documents []manifest.Other, infraID string) (*Input, error) {
 		case configAt != "":
 			err = fmt.Errorf("%s: a second install-config, after %s", document.Where, configAt)
 		default:
-			configAt, err = document.Where, document.Decode(&in.config)
+			configAt, err = document.Where, cmp.Or(document.Decode(&in.config), document.Decode(&in.keys))
 		}
 		if err != nil {
 			return nil, err

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -105,6 +106,21 @@ func (n *Network) Subnet(id string) placement.Subnet {
 
 func (n *Network) hasZone(zone string) bool {
 	name := n.ZoneName(zone)
-	return slices.ContainsFunc(n.reported.Zones, func(z placement.Zone) bool { return z.Name == name }) ||
-		slices.ContainsFunc(n.Subnets(), func(s placement.Subnet) bool { return s.Zone == name })
+	return n.regionHas(name) || slices.ContainsFunc(n.Subnets(), func(s placement.Subnet) bool { return s.Zone == name })
+}
+
+// checkRegion refuses descriptions that put the cluster's subnets in another region.
+func (n *Network) checkRegion(cluster *manifest.Cluster) error {
+	region := cluster.Infrastructure.Region
+	for _, subnet := range n.Subnets() {
+		reported := subnet.FreeAddresses != nil
+		if reported && subnet.Zone != "" && !strings.HasPrefix(subnet.Zone, region) && !n.regionHas(subnet.Zone) {
+			return fmt.Errorf("cluster %s/%s has the region %s, but its subnet %s is in %s", cluster.Namespace, cluster.Name, region, subnet.ID, subnet.Zone)
+		}
+	}
+	return nil
+}
+
+func (n *Network) regionHas(name string) bool {
+	return slices.ContainsFunc(n.reported.Zones, func(z placement.Zone) bool { return z.Name == name })
 }

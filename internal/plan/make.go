@@ -36,6 +36,9 @@ func Make(input Input) (*Plan, error) {
 		n := networks[pool.Cluster]
 		if n == nil {
 			n = NewNetwork(pool.Cluster, input.Source(pool.Cluster))
+			if err := n.checkRegion(pool.Cluster); err != nil {
+				return nil, err
+			}
 			n.pods.Mode = cmp.Or(input.PodAddresses, n.pods.Mode)
 			networks[pool.Cluster], unknownZones = n, slices.DeleteFunc(unknownZones, n.hasZone)
 		}
@@ -93,6 +96,7 @@ func (input *Input) place(index int, n *Network) (Pool, forecast.Pool) {
 
 	decision := placement.Place(n.Network, *request)
 	answer := poolOf(pool, decision)
+	answer.Warnings = append(answer.Warnings, checkReplicas(pool)...)
 	answer.Request, answer.Network = *request, n
 	claim := translated.Forecast(decision, n.pods, n.reported.InstanceTypes)
 	claim.Name, claim.Scope, claim.Running = answer.Key(), n.Scope, nodes

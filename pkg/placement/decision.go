@@ -66,6 +66,7 @@ type Reason string
 
 // Reasons for a failure, in order of precedence. SubnetNotFound and WrongVPC
 // also reject a subnet that the cluster lists and the pool does not name.
+// UnknownZone is only a warning unless a running pool would enter a zone.
 const (
 	NetworkUnknown  Reason = "NetworkUnknown"
 	SubnetNotFound  Reason = "SubnetNotFound"
@@ -74,6 +75,7 @@ const (
 	NoSubnetMatches Reason = "NoSubnetMatches"
 	ZoneHasNoSubnet Reason = "ZoneHasNoSubnet"
 	TooFewZones     Reason = "TooFewZones"
+	UnknownZone     Reason = "UnknownZone"
 )
 
 // Reasons for which a strategy does not select a subnet.

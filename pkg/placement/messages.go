@@ -33,6 +33,16 @@ func (p *placing) wantedSubnets() string {
 	return string(p.wantedType) + " subnet"
 }
 
+// vpcAdvice is empty unless the cluster lists a subnet of another VPC.
+func (p *placing) vpcAdvice() string {
+	for _, s := range p.network.subnets {
+		if p.network.foreign(s) {
+			return "the cluster's network.vpc.id is " + p.network.vpcID + ", but its subnet " + s.ID + " is in " + s.reported.VPCID
+		}
+	}
+	return ""
+}
+
 func (p *placing) typeAdvice() string {
 	if p.wantedType == AnyType {
 		return "add a subnet for nodes, or name one in the pool"

@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -13,7 +14,7 @@ func (p *placing) narrow() *Failure {
 	p.dropShortOfAddresses()
 	p.keepOnePerZone()
 	p.keepMaxZones()
-	return p.requireMinZones()
+	return cmp.Or(p.requireMinZones(), p.requireKnownExclusions())
 }
 
 func (p *placing) dropExcludedZones() {
@@ -31,10 +32,27 @@ func (p *placing) dropExcludedZones() {
 	// A mistyped exclusion would leave nodes in a zone that its owner thinks empty.
 	for _, zone := range excluded {
 		_, known := p.network.zones[zone]
-		if !known && !p.hasSubnetIn(zone) && (isZoneID(zone) || len(p.network.facts.Zones) > 0) {
+		switch {
+		case known || p.hasSubnetIn(zone):
+		case len(p.network.facts.Zones) > 0:
+			p.unknownExclusions = append(p.unknownExclusions, zone)
+		case isZoneID(zone):
 			p.skip("the exclusion of " + zone + ", which is not a known zone")
 		}
 	}
+}
+
+// requireKnownExclusions keeps a running pool out of a zone that a mistyped exclusion may have meant.
+func (p *placing) requireKnownExclusions() *Failure {
+	if len(p.unknownExclusions) == 0 || len(p.request.Current) == 0 {
+		return nil
+	}
+	current := p.zonesOf(func(c *candidate) bool { return c.current })
+	entered := slices.DeleteFunc(p.zonesOf((*candidate).kept), func(zone string) bool { return slices.Contains(current, zone) })
+	if len(entered) == 0 {
+		return nil
+	}
+	return failf(UnknownZone, "%s; the pool stays out of %s until that is corrected", p.mistypedExclusions(), list(entered))
 }
 
 func (p *placing) dropZonesWithoutInstanceTypes() {
@@ -60,6 +78,8 @@ func (p *placing) dropZonesWithoutInstanceTypes() {
 		case c.reported != nil && c.reported.OutpostARN != "":
 			// An Outpost has hardware of its own, whatever its zone offers.
 			p.skip("instance type offerings")
+		case !complete && len(p.network.facts.Offerings) > 0:
+			p.skip("where " + joinSome(types, " or ") + " is offered")
 		case !complete || c.Zone == "":
 			p.skip("instance type offerings")
 		default:

@@ -18,7 +18,15 @@ func TestExclusionsAndOfferings(t *testing.T) {
 	}, {
 		name:    "a mistyped exclusion is pointed out",
 		request: Request{ExcludeZones: zones("us-east1a")},
-		subnets: "private-a small-a private-b private-c", warnings: []Reason{Unverified}, says: "us-east1a",
+		subnets: "private-a small-a private-b private-c", warnings: []Reason{UnknownZone}, says: "no zone us-east1a to exclude",
+	}, {
+		name:    "a mistyped exclusion does not undo an evacuation",
+		request: Request{ExcludeZones: zones("us-east1a"), Current: []string{"private-b", "private-c"}},
+		failure: UnknownZone, says: "stays out of us-east-1a",
+	}, {
+		name:    "nor does it hold one up",
+		request: Request{ExcludeZones: zones("us-east1a", zoneC), Current: []string{"private-a", "private-b", "private-c"}},
+		subnets: "private-a small-a private-b", warnings: []Reason{UnknownZone},
 	}, {
 		name:    "below minZones",
 		request: Request{ExcludeZones: zones(zoneA), MinZones: 3},
@@ -35,7 +43,7 @@ func TestExclusionsAndOfferings(t *testing.T) {
 	}, {
 		name:    "a type of unknown offerings drops nothing",
 		request: Request{InstanceTypes: []string{"m6i.large", "c7g.large"}},
-		subnets: "private-a small-a private-b private-c", warnings: []Reason{Unverified},
+		subnets: "private-a small-a private-b private-c", warnings: []Reason{Unverified}, says: "c7g.large",
 	}, {
 		name:    "a type offered nowhere",
 		request: Request{InstanceTypes: []string{"p9.huge"}},

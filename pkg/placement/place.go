@@ -32,6 +32,8 @@ type placing struct {
 	candidates []candidate
 	// skipped describes the checks for which facts were missing.
 	skipped []string
+	// unknownExclusions are the excluded zones that the region does not have.
+	unknownExclusions []string
 }
 
 // candidate is a subnet and the verdict on it so far.

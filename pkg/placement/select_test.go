@@ -223,3 +223,11 @@ func TestMissingFacts(t *testing.T) {
 		subnets: "private-b", warnings: []Reason{NetworkAssumed},
 	}})
 }
+
+func TestAWrongVPCIDIsNamed(t *testing.T) {
+	mistype := func(f *Facts) { f.VPCID = "vpc-9" }
+	runCases(t, []placementCase{
+		{name: "by default", facts: mistype, failure: NoSubnetMatches, says: "network.vpc.id is vpc-9"},
+		{name: "with zones", facts: mistype, request: Request{Zones: zones(zoneA)}, failure: ZoneHasNoSubnet, says: "is in vpc-1"},
+	})
+}

@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -30,7 +31,7 @@ func (p *placing) selectSubnets() *Failure {
 	for range p.kept() {
 		return nil
 	}
-	return failf(NoSubnetMatches, "%s; %s", p.tally(), p.typeAdvice())
+	return failf(NoSubnetMatches, "%s; %s", p.tally(), cmp.Or(p.vpcAdvice(), p.typeAdvice()))
 }
 
 // keepClusterSubnets leaves the node subnets that the cluster lists.
@@ -133,7 +134,7 @@ func (p *placing) requireEveryZone() *Failure {
 	if len(fitting) > 0 {
 		advice = p.source() + " " + p.wantedSubnets() + "s in " + list(fitting)
 	}
-	return failf(ZoneHasNoSubnet, "%s; %s", joinSome(causes, "; "), advice)
+	return failf(ZoneHasNoSubnet, "%s; %s", joinSome(causes, "; "), cmp.Or(p.vpcAdvice(), advice))
 }
 
 func (p *placing) whyNoSubnetIn(zone string) string {

@@ -14,6 +14,7 @@ func (p *placing) warnings(failure *Failure) []Warning {
 		}
 	}
 	if failure == nil {
+		add(UnknownZone, p.mistypedExclusions())
 		add(MixedSubnetTypes, p.mixedTypes())
 		add(OverridesRequest, p.overrides())
 		add(DeclaredTypeMismatch, p.typeMismatches())
@@ -27,6 +28,14 @@ func (p *placing) warnings(failure *Failure) []Warning {
 		add(Unverified, p.unverified())
 	}
 	return warnings
+}
+
+func (p *placing) mistypedExclusions() string {
+	if len(p.unknownExclusions) == 0 {
+		return ""
+	}
+	return "the region has no zone " + list(p.unknownExclusions) + " to exclude (the subnets are in " +
+		list(p.zonesOf(func(*candidate) bool { return true })) + ")"
 }
 
 func (p *placing) mixedTypes() string {

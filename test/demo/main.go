@@ -72,7 +72,11 @@ func run(keep bool) (err error) {
 	}
 	if keep {
 		heading("Still running. Press Ctrl-C to stop. In another shell:")
-		fmt.Printf("export KUBECONFIG=%s\n%s get awsmachinepools,awsmanagedmachinepools\n", s.Kubeconfig, s.KubectlPath())
+		fmt.Println("unset AWS_PROFILE AWS_SESSION_TOKEN")
+		for _, variable := range append(awsfake.Environ(server.URL), "KUBECONFIG="+s.Kubeconfig) {
+			fmt.Println("export", variable)
+		}
+		fmt.Println(s.KubectlPath(), "get", bothKinds)
 		<-ctx.Done()
 	}
 	return nil
