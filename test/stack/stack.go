@@ -83,13 +83,16 @@ func Start(options Options) (*Stack, error) {
 		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: time.Minute},
 		ErrorIfCRDPathMissing:    true,
 		ControlPlaneStartTimeout: 2 * time.Minute,
+		// The API server gives a request in flight up to a minute.
+		ControlPlaneStopTimeout: 2 * time.Minute,
 	}
 	for _, plural := range []string{"clusters", "machinepools", "machines"} {
 		path := filepath.Join(s.ClusterAPIRoot, "core/config/crd/bases/cluster.x-k8s.io_"+plural+".yaml")
 		s.Environment.CRDDirectoryPaths = append(s.Environment.CRDDirectoryPaths, path)
 	}
 	// Otherwise an open watch holds up the shutdown for a minute.
-	s.Environment.ControlPlane.GetAPIServer().Configure().Set("shutdown-watch-termination-grace-period", "1s")
+	s.Environment.ControlPlane.GetAPIServer().Configure().
+		Set("shutdown-watch-termination-grace-period", "1s").Set("shutdown-send-retry-after", "true")
 	if options.Configure != nil {
 		options.Configure(s.Environment)
 	}
