@@ -27,7 +27,9 @@ type cache[V any] struct {
 	account *account
 	cycle   func(V) cycle
 	// same says that no pool needs waking for the difference between two values.
-	same    func(a, b V) bool
+	same func(a, b V) bool
+	// belied, if set, says that the epoch speaks against a value, which is then read at every poll.
+	belied  func(value V, epoch string) bool
 	entries map[string]*entry[V]
 }
 
@@ -82,7 +84,7 @@ func (c *cache[V]) put(visit *Visit, key, epoch string, value V) {
 	e := c.entry(visit, key)
 	e.writes++
 	e.value, e.epoch = value, epoch
-	e.succeed(a, max(c.lifetime(key, value), a.Settle()))
+	e.succeed(a, max(c.lifetime(key, value, epoch), a.Settle()))
 	a.announce(&e.topic, visit)
 }
 
@@ -144,7 +146,7 @@ func (c *cache[V]) refresh(ctx context.Context, key string, e *entry[V], reader 
 			a.announce(&e.topic, reader)
 		}
 	default:
-		if e.succeed(a, c.lifetime(key, value)) || !c.same(e.value, value) {
+		if e.succeed(a, c.lifetime(key, value, e.epoch)) || !c.same(e.value, value) {
 			a.announce(&e.topic, reader)
 		}
 		e.value = value
@@ -153,7 +155,10 @@ func (c *cache[V]) refresh(ctx context.Context, key string, e *entry[V], reader 
 
 // lifetime is from half to one and a half of the cycle, fixed for each key, so
 // that entries read together do not expire together.
-func (c *cache[V]) lifetime(key string, value V) time.Duration {
+func (c *cache[V]) lifetime(key string, value V, epoch string) time.Duration {
+	if c.belied != nil && c.belied(value, epoch) {
+		return 0
+	}
 	spread := 0.5 + float64(crc32.ChecksumIEEE([]byte(key)))/math.MaxUint32
 	const longest = 365 * 24 * float64(time.Hour)
 	return time.Duration(min(spread*float64(c.cycle(value))*float64(c.account.Interval), longest))

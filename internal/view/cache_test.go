@@ -6,6 +6,8 @@ import (
 
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/eks"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/launchtemplate"
 	"github.com/cluster-api-berth/berth/pkg/placement"
 	"github.com/cluster-api-berth/berth/test/awsfake"
@@ -128,5 +130,23 @@ func TestVersionsAreReadOnlyForANewOneAndNeverWithoutIt(t *testing.T) {
 	w.poll("a")
 	if got, err := count(); got != 2 || err != nil {
 		t.Errorf("got %d versions and error %v", got, err)
+	}
+}
+
+func TestAMissingNodegroupIsReadAtEveryPollWhileItsGroupShows(t *testing.T) {
+	w := newWorld(t, 100)
+	w.must(autoscaling.SetTags(t.Context(), w.clients.AutoScaling, "a", map[string]string{eks.ClusterTag: "prod", eks.NodegroupTag: "new"}, false))
+	w.region.AddEKSCluster("prod", "1.33", w.network)
+	visit := w.visit("a")
+	for _, name := range []string{"new", "unused"} {
+		if nodegroup, err := visit.Nodegroup(t.Context(), "prod", name); nodegroup != nil || err != nil {
+			t.Fatalf("%s: %v, %v", name, nodegroup, err)
+		}
+	}
+	visit.End()
+	w.cloud.TakeCalls()
+	w.poll("")
+	if reads := w.cloud.TakeCalls().Count()["DescribeNodegroup"]; reads != 1 {
+		t.Errorf("the poll read %d nodegroups, want only the one with a group", reads)
 	}
 }

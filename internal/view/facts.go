@@ -69,6 +69,8 @@ func newFacts(a *account) facts {
 		policies:   newCache(a, always[[]string](slow)),
 	}
 	f.vpcs.same, f.strays.same = sameButForFreeAddresses, sameButForFreeAddresses
+	// A read that lags misses a new nodegroup whose Auto Scaling group shows already.
+	f.nodegroups.belied = func(nodegroup *eks.Nodegroup, groups string) bool { return nodegroup == nil && groups != "" }
 	return f
 }
 
