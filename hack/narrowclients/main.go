@@ -4,19 +4,15 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"flag"
-	"go/ast"
 	"go/format"
-	"go/parser"
-	"go/token"
 	"log"
 	"os"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"text/template"
+
+	"github.com/cluster-api-berth/berth/hack/servicecalls"
 )
 
 type client struct {
@@ -60,20 +56,15 @@ func main() {
 }
 
 func generate(services, output string) error {
-	files, err := filepath.Glob(filepath.Join(services, "*", "*.go"))
+	calls, err := servicecalls.Read(services)
 	if err != nil {
 		return err
 	}
 	operations := map[string][]string{}
-	for _, name := range files {
-		if strings.HasSuffix(name, "_test.go") {
-			continue
+	for _, call := range calls {
+		if call.Method == call.Operation {
+			operations[call.SDK] = append(operations[call.SDK], call.Operation)
 		}
-		file, err := parser.ParseFile(token.NewFileSet(), name, nil, 0)
-		if err != nil {
-			return err
-		}
-		collect(file, operations)
 	}
 	var clients []client
 	for _, name := range []string{"AutoScaling", "EC2", "EKS", "IAM", "S3", "SSM"} {
@@ -90,26 +81,4 @@ func generate(services, output string) error {
 		return err
 	}
 	return os.WriteFile(output, formatted, 0o644)
-}
-
-// collect adds, by SDK package, each method X of the file's interfaces that takes an XInput.
-func collect(file *ast.File, operations map[string][]string) {
-	packages := map[string]string{}
-	for _, spec := range file.Imports {
-		name := path.Base(strings.Trim(spec.Path.Value, `"`))
-		packages[cmp.Or(spec.Name, ast.NewIdent(name)).Name] = name
-	}
-	for node := range ast.Preorder(file) {
-		method, ok := node.(*ast.Field)
-		if !ok || len(method.Names) != 1 {
-			continue
-		}
-		name := method.Names[0].Name
-		for part := range ast.Preorder(method.Type) {
-			if input, ok := part.(*ast.SelectorExpr); ok && input.Sel.Name == name+"Input" {
-				sdk := packages[input.X.(*ast.Ident).Name]
-				operations[sdk] = append(operations[sdk], name)
-			}
-		}
-	}
 }
