@@ -25,11 +25,9 @@ const (
 // cache holds what AWS can only be asked for one at a time.
 type cache[V any] struct {
 	account *account
-	cycle   func(V) cycle
+	cycle   func(value V, epoch string) cycle
 	// same says that no pool needs waking for the difference between two values.
-	same func(a, b V) bool
-	// belied, if set, says that the epoch speaks against a value, which is then read at every poll.
-	belied  func(value V, epoch string) bool
+	same    func(a, b V) bool
 	entries map[string]*entry[V]
 }
 
@@ -45,13 +43,13 @@ type entry[V any] struct {
 	writes int
 }
 
-func newCache[V any](a *account, cycleOf func(V) cycle) *cache[V] {
+func newCache[V any](a *account, cycleOf func(value V, epoch string) cycle) *cache[V] {
 	c := &cache[V]{account: a, cycle: cycleOf, same: func(a, b V) bool { return reflect.DeepEqual(a, b) }, entries: map[string]*entry[V]{}}
 	a.stores = append(a.stores, c)
 	return c
 }
 
-func always[V any](c cycle) func(V) cycle { return func(V) cycle { return c } }
+func always[V any](c cycle) func(V, string) cycle { return func(V, string) cycle { return c } }
 
 // get keeps read, for polls to call.
 func (c *cache[V]) get(ctx context.Context, visit *Visit, key, epoch string, read func(context.Context) (V, error)) (V, error) {
@@ -156,12 +154,9 @@ func (c *cache[V]) refresh(ctx context.Context, key string, e *entry[V], reader 
 // lifetime is from half to one and a half of the cycle, fixed for each key, so
 // that entries read together do not expire together.
 func (c *cache[V]) lifetime(key string, value V, epoch string) time.Duration {
-	if c.belied != nil && c.belied(value, epoch) {
-		return 0
-	}
 	spread := 0.5 + float64(crc32.ChecksumIEEE([]byte(key)))/math.MaxUint32
 	const longest = 365 * 24 * float64(time.Hour)
-	return time.Duration(min(spread*float64(c.cycle(value))*float64(c.account.Interval), longest))
+	return time.Duration(min(spread*float64(c.cycle(value, epoch))*float64(c.account.Interval), longest))
 }
 
 func (c *cache[V]) due() []func(context.Context) {

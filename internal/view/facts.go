@@ -53,24 +53,22 @@ func newFacts(a *account) facts {
 		offerings:     newCache(a, always[map[string][]string](rare)),
 		instanceTypes: newCache(a, always[map[string]network.InstanceType](rare)),
 
-		images:         newCache(a, func(image lookup.Image) cycle { return slowUnless(image.ID == "") }),
-		securityGroups: newCache(a, func(ids []string) cycle { return slowUnless(len(ids) == 0) }),
+		images:         newCache(a, func(image lookup.Image, _ string) cycle { return slowUnless(image.ID == "") }),
+		securityGroups: newCache(a, func(ids []string, _ string) cycle { return slowUnless(len(ids) == 0) }),
 		accountID:      newCache(a, always[string](never)),
 
 		versions:       newCache(a, always[[]launchtemplate.Version](never)),
 		objects:        newCache(a, always[[]string](slow)),
 		hooks:          newCache(a, always[[]autoscaling.Hook](slow)),
-		refreshes:      newCache(a, func(last autoscaling.Refresh) cycle { return slowUnless(last.Active()) }),
+		refreshes:      newCache(a, func(last autoscaling.Refresh, _ string) cycle { return slowUnless(last.Active()) }),
 		launchFailures: newCache(a, always[string](everyPoll)),
 
 		nodegroups: newCache(a, nodegroupCycle),
-		updates:    newCache(a, func(update eks.Update) cycle { return slowUnless(update.Running) }),
-		roles:      newCache(a, func(role noderole.Role) cycle { return slowUnless(role.ARN == "") }),
+		updates:    newCache(a, func(update eks.Update, _ string) cycle { return slowUnless(update.Running) }),
+		roles:      newCache(a, func(role noderole.Role, _ string) cycle { return slowUnless(role.ARN == "") }),
 		policies:   newCache(a, always[[]string](slow)),
 	}
 	f.vpcs.same, f.strays.same = sameButForFreeAddresses, sameButForFreeAddresses
-	// A read that lags misses a new nodegroup whose Auto Scaling group shows already.
-	f.nodegroups.belied = func(nodegroup *eks.Nodegroup, groups string) bool { return nodegroup == nil && groups != "" }
 	return f
 }
 
@@ -81,7 +79,11 @@ func slowUnless(inMotion bool) cycle {
 	return slow
 }
 
-func nodegroupCycle(nodegroup *eks.Nodegroup) cycle {
+func nodegroupCycle(nodegroup *eks.Nodegroup, groups string) cycle {
+	// A read that lags misses a new nodegroup whose Auto Scaling group shows already.
+	if nodegroup == nil && groups != "" {
+		return everyPoll
+	}
 	if nodegroup == nil {
 		return rare
 	}
