@@ -149,7 +149,7 @@ func (f *carveFlags) site(command *cobra.Command) (site *carve.Site, client subn
 		if err == nil && site.Facts.VPCID != "" && !site.Described() {
 			warn(command, "the input has no `aws ec2 describe-subnets` of "+site.Facts.VPCID+", so the VPC may have subnets that these overlap")
 		}
-		if cluster != nil && cluster.Infrastructure.Network.VPC.ID == "" && len(cluster.Infrastructure.Network.Subnets) == 0 {
+		if cluster != nil && plan.GetsDefaultLayout(cluster) {
 			warn(command, "the cluster lists no subnets, and CAPA creates its default ones only while it lists none, so carve its public and private ones too")
 		}
 		return site, nil, "", err

@@ -21,11 +21,17 @@ const DefaultVPCRange, defaultZoneCount = "10.0.0.0/16", 3
 // zoneLetters holds the regions whose zones do not start a, b, c for most accounts.
 var zoneLetters = map[string]string{"ap-northeast-1": "acd", "ca-central-1": "abd", "us-west-1": "ac"}
 
+// GetsDefaultLayout says that a cluster leaves both its VPC and its subnets to CAPA.
+func GetsDefaultLayout(cluster *manifest.Cluster) bool {
+	network := &cluster.Infrastructure.Network
+	return network.VPC.ID == "" && len(network.Subnets) == 0
+}
+
 // withExpectedSubnets fills in the subnets, or their ids, that CAPA has yet to create.
 func withExpectedSubnets(cluster *manifest.Cluster, zones []placement.Zone) (spec *capa.ClusterSpec, assumed bool) {
 	expected := *cluster.Infrastructure
 	subnets := slices.Clone(expected.Network.Subnets)
-	if len(subnets) == 0 && expected.Network.VPC.ID == "" {
+	if GetsDefaultLayout(cluster) {
 		subnets = defaultLayout(&expected, expectedZones(&expected, zones))
 	}
 	named := map[string]int{}
