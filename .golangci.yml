@@ -36,6 +36,10 @@ linters:
           files: ["**/exp/controllers/**", "!$test"]
           deny:
             - {pkg: github.com/aws/aws-sdk-go-v2/service, desc: controllers reach AWS through pkg/cloud/services}
+        commands:
+          files: [$all, "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/test/**", "!**/hack/**"]
+          deny:
+            - {pkg: github.com/cluster-api-berth/berth/internal/cli, desc: the commands import the controller and never the reverse}
         api:
           files: ["**/exp/api/**", "!$test"]
           deny:

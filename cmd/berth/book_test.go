@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/cluster-api-berth/berth/internal/reference"
+	"github.com/cluster-api-berth/berth/internal/cli/reference"
 )
 
 // An example is a console block that holds one berth command, with no shell syntax, and what it prints.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cluster-api-berth/berth/internal/carve"
-	"github.com/cluster-api-berth/berth/internal/live"
-	"github.com/cluster-api-berth/berth/internal/plan"
+	"github.com/cluster-api-berth/berth/internal/cli/carve"
+	"github.com/cluster-api-berth/berth/internal/cli/live"
+	"github.com/cluster-api-berth/berth/internal/cli/plan"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/subnets"
 )
 

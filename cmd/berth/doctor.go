@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cluster-api-berth/berth/internal/doctor"
-	"github.com/cluster-api-berth/berth/internal/plan"
-	"github.com/cluster-api-berth/berth/internal/stored"
+	"github.com/cluster-api-berth/berth/internal/cli/doctor"
+	"github.com/cluster-api-berth/berth/internal/cli/plan"
+	"github.com/cluster-api-berth/berth/internal/cli/stored"
 )
 
 func newDoctorCommand() *cobra.Command {

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
-	"github.com/cluster-api-berth/berth/internal/doctor"
+	"github.com/cluster-api-berth/berth/internal/cli/doctor"
 	"github.com/cluster-api-berth/berth/test/awsfake"
 )
 

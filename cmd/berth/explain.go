@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cluster-api-berth/berth/internal/plan"
-	"github.com/cluster-api-berth/berth/internal/report"
-	"github.com/cluster-api-berth/berth/internal/terminal"
+	"github.com/cluster-api-berth/berth/internal/cli/plan"
+	"github.com/cluster-api-berth/berth/internal/cli/report"
+	"github.com/cluster-api-berth/berth/internal/cli/terminal"
 )
 
 func newExplainCommand() *cobra.Command {

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/term"
 	"sigs.k8s.io/yaml"
 
-	"github.com/cluster-api-berth/berth/internal/terminal"
+	"github.com/cluster-api-berth/berth/internal/cli/terminal"
 )
 
 // choice is a flag that takes one of a few words.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cluster-api-berth/berth/internal/iampolicy"
+	"github.com/cluster-api-berth/berth/internal/cli/iampolicy"
 )
 
 func newIAMPolicyCommand() *cobra.Command {

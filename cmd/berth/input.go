@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cluster-api-berth/berth/internal/live"
-	"github.com/cluster-api-berth/berth/internal/manifest"
-	"github.com/cluster-api-berth/berth/internal/plan"
-	"github.com/cluster-api-berth/berth/internal/stored"
+	"github.com/cluster-api-berth/berth/internal/cli/live"
+	"github.com/cluster-api-berth/berth/internal/cli/manifest"
+	"github.com/cluster-api-berth/berth/internal/cli/plan"
+	"github.com/cluster-api-berth/berth/internal/cli/stored"
 )
 
 // clusterFlags find a management cluster.

@@ -23,9 +23,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
-	"github.com/cluster-api-berth/berth/internal/iampolicy"
-	"github.com/cluster-api-berth/berth/internal/ownership"
-	"github.com/cluster-api-berth/berth/internal/plan"
+	"github.com/cluster-api-berth/berth/internal/cli/iampolicy"
+	"github.com/cluster-api-berth/berth/internal/cli/plan"
+	"github.com/cluster-api-berth/berth/internal/pool/ownership"
 	"github.com/cluster-api-berth/berth/test/awsfake"
 	"github.com/cluster-api-berth/berth/test/stack"
 )

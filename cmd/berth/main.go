@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cluster-api-berth/berth/internal/impossible"
-	"github.com/cluster-api-berth/berth/internal/terminal"
+	"github.com/cluster-api-berth/berth/internal/cli/impossible"
+	"github.com/cluster-api-berth/berth/internal/cli/terminal"
 )
 
 // The exit statuses, besides 0.

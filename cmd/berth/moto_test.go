@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cluster-api-berth/berth/internal/carve"
+	"github.com/cluster-api-berth/berth/internal/cli/carve"
 	"github.com/cluster-api-berth/berth/test/moto"
 )
 

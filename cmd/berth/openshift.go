@@ -8,9 +8,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/cluster-api-berth/berth/internal/capa"
-	"github.com/cluster-api-berth/berth/internal/manifest"
-	"github.com/cluster-api-berth/berth/internal/openshift"
-	"github.com/cluster-api-berth/berth/internal/plan"
+	"github.com/cluster-api-berth/berth/internal/cli/manifest"
+	"github.com/cluster-api-berth/berth/internal/cli/openshift"
+	"github.com/cluster-api-berth/berth/internal/cli/plan"
 )
 
 func newOpenShiftCommand() *cobra.Command {

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/cluster-api-berth/berth/internal/manifest"
-	"github.com/cluster-api-berth/berth/internal/pin"
-	"github.com/cluster-api-berth/berth/internal/plan"
+	"github.com/cluster-api-berth/berth/internal/cli/manifest"
+	"github.com/cluster-api-berth/berth/internal/cli/pin"
+	"github.com/cluster-api-berth/berth/internal/cli/plan"
 )
 
 func newPinCommand() *cobra.Command {

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cluster-api-berth/berth/internal/forecast"
-	"github.com/cluster-api-berth/berth/internal/plan"
-	"github.com/cluster-api-berth/berth/internal/report"
-	"github.com/cluster-api-berth/berth/internal/terminal"
+	"github.com/cluster-api-berth/berth/internal/cli/plan"
+	"github.com/cluster-api-berth/berth/internal/cli/report"
+	"github.com/cluster-api-berth/berth/internal/cli/terminal"
+	"github.com/cluster-api-berth/berth/internal/pool/forecast"
 )
 
 // planFlags are those that plan and explain share.

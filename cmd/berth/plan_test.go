@@ -8,7 +8,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/cluster-api-berth/berth/internal/terminal"
+	"github.com/cluster-api-berth/berth/internal/cli/terminal"
 )
 
 const shopCluster, shopNetwork, shopPools = "../../examples/shop/cluster.yaml", "../../examples/shop/network.json", "../../examples/shop/pools.yaml"

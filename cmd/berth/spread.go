@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cluster-api-berth/berth/internal/plan"
-	"github.com/cluster-api-berth/berth/internal/spread"
-	"github.com/cluster-api-berth/berth/internal/terminal"
-	"github.com/cluster-api-berth/berth/internal/translate"
+	"github.com/cluster-api-berth/berth/internal/cli/plan"
+	"github.com/cluster-api-berth/berth/internal/cli/spread"
+	"github.com/cluster-api-berth/berth/internal/cli/terminal"
+	"github.com/cluster-api-berth/berth/internal/pool/translate"
 	"github.com/cluster-api-berth/berth/pkg/placement"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/capa"
-	"github.com/cluster-api-berth/berth/internal/ownership"
+	"github.com/cluster-api-berth/berth/internal/pool/ownership"
 )
 
 // ownerPatience spares a write to the status of the many pools that get their owner at once.

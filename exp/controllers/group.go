@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/cluster-api/util/annotations"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
-	"github.com/cluster-api-berth/berth/internal/awserr"
-	"github.com/cluster-api-berth/berth/internal/translate"
+	"github.com/cluster-api-berth/berth/internal/cloud/awserr"
+	"github.com/cluster-api-berth/berth/internal/pool/translate"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
-	"github.com/cluster-api-berth/berth/internal/ownership"
+	"github.com/cluster-api-berth/berth/internal/pool/ownership"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
 )
 

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
-	"github.com/cluster-api-berth/berth/internal/awserr"
-	"github.com/cluster-api-berth/berth/internal/ownership"
+	"github.com/cluster-api-berth/berth/internal/cloud/awserr"
+	"github.com/cluster-api-berth/berth/internal/pool/ownership"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
 )
 

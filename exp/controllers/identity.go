@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
-	"github.com/cluster-api-berth/berth/internal/awsclient"
 	"github.com/cluster-api-berth/berth/internal/capa"
+	"github.com/cluster-api-berth/berth/internal/cloud/awsclient"
 )
 
 // connect enters the view of the cluster's identity and region.

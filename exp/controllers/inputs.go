@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cluster-api-berth/berth/internal/capa"
-	"github.com/cluster-api-berth/berth/internal/view"
+	"github.com/cluster-api-berth/berth/internal/cloud/view"
 )
 
 // input is a Kubernetes object that a pool's last pass read, or looked for.

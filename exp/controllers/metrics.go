@@ -10,9 +10,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
-	"github.com/cluster-api-berth/berth/internal/awsclient"
-	"github.com/cluster-api-berth/berth/internal/forecast"
-	"github.com/cluster-api-berth/berth/internal/view"
+	"github.com/cluster-api-berth/berth/internal/cloud/awsclient"
+	"github.com/cluster-api-berth/berth/internal/cloud/view"
+	"github.com/cluster-api-berth/berth/internal/pool/forecast"
 	"github.com/cluster-api-berth/berth/pkg/placement"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
-	"github.com/cluster-api-berth/berth/internal/ownership"
-	"github.com/cluster-api-berth/berth/internal/translate"
+	"github.com/cluster-api-berth/berth/internal/pool/ownership"
+	"github.com/cluster-api-berth/berth/internal/pool/translate"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/eks"
 )

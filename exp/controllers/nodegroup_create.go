@@ -11,8 +11,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
-	"github.com/cluster-api-berth/berth/internal/awserr"
 	"github.com/cluster-api-berth/berth/internal/capa"
+	"github.com/cluster-api-berth/berth/internal/cloud/awserr"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/eks"
 )
 

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/annotations"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
-	"github.com/cluster-api-berth/berth/internal/awserr"
+	"github.com/cluster-api-berth/berth/internal/cloud/awserr"
 	"github.com/cluster-api-berth/berth/internal/digest"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/eks"
 )

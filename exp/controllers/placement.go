@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
-	"github.com/cluster-api-berth/berth/internal/translate"
+	"github.com/cluster-api-berth/berth/internal/pool/translate"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/network"
 	"github.com/cluster-api-berth/berth/pkg/placement"
 )

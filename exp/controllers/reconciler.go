@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/cluster-api-berth/berth/internal/view"
+	"github.com/cluster-api-berth/berth/internal/cloud/view"
 )
 
 const (

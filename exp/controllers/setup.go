@@ -37,7 +37,7 @@ import (
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/capa"
-	"github.com/cluster-api-berth/berth/internal/view"
+	"github.com/cluster-api-berth/berth/internal/cloud/view"
 )
 
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsmachinepools;awsmanagedmachinepools,verbs=get;list;watch;patch

@@ -18,8 +18,8 @@ import (
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/capa"
-	"github.com/cluster-api-berth/berth/internal/ownership"
-	"github.com/cluster-api-berth/berth/internal/view"
+	"github.com/cluster-api-berth/berth/internal/cloud/view"
+	"github.com/cluster-api-berth/berth/internal/pool/ownership"
 	"github.com/cluster-api-berth/berth/test/awsfake"
 	"github.com/cluster-api-berth/berth/test/stack"
 )

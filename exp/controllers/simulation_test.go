@@ -24,7 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/cluster-api-berth/berth/internal/capa"
-	"github.com/cluster-api-berth/berth/internal/view"
+	"github.com/cluster-api-berth/berth/internal/cloud/view"
 	"github.com/cluster-api-berth/berth/test/awsfake"
 )
 

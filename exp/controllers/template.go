@@ -13,8 +13,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
-	"github.com/cluster-api-berth/berth/internal/awserr"
-	"github.com/cluster-api-berth/berth/internal/ownership"
+	"github.com/cluster-api-berth/berth/internal/cloud/awserr"
+	"github.com/cluster-api-berth/berth/internal/pool/ownership"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/launchtemplate"
 )
 

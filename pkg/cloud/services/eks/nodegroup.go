@@ -8,7 +8,7 @@ import (
 	sdk "github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
-	"github.com/cluster-api-berth/berth/internal/awserr"
+	"github.com/cluster-api-berth/berth/internal/cloud/awserr"
 )
 
 // EKS puts these tags on a nodegroup's Auto Scaling group.

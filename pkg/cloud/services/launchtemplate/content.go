@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
-	"github.com/cluster-api-berth/berth/internal/ownership"
+	"github.com/cluster-api-berth/berth/internal/pool/ownership"
 )
 
 // MaxUserData is EC2's limit on user data, in bytes.

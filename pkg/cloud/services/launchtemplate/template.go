@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"github.com/cluster-api-berth/berth/internal/awserr"
+	"github.com/cluster-api-berth/berth/internal/cloud/awserr"
 )
 
 // batch is EC2's largest page of templates or versions, and the most values that one call takes.

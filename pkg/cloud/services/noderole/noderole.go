@@ -11,7 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
-	"github.com/cluster-api-berth/berth/internal/awserr"
+	"github.com/cluster-api-berth/berth/internal/cloud/awserr"
 )
 
 //go:generate mockgen -source noderole.go -destination mock_test.go -package noderole_test

@@ -13,7 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
-	"github.com/cluster-api-berth/berth/internal/awserr"
+	"github.com/cluster-api-berth/berth/internal/cloud/awserr"
 )
 
 //go:generate mockgen -source objectstore.go -destination mock_test.go -package objectstore_test

@@ -1,0 +1,61 @@
+package carve
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/internal/capa"
+	"github.com/cluster-api-berth/berth/internal/cli/terminal"
+	"github.com/cluster-api-berth/berth/pkg/placement"
+)
+
+// TypeOf names a subnet's type.
+func TypeOf(public bool) placement.SubnetType {
+	if public {
+		return placement.Public
+	}
+	return placement.Private
+}
+
+// Name is the subnet's Name tag.
+func (s Subnet) Name() string { return s.Role + "-" + s.Zone }
+
+// Show lists the subnets.
+func (r Result) Show(page *terminal.Page) {
+	var rows [][]terminal.Cell
+	for _, s := range r.Subnets {
+		usable := strconv.Itoa(1<<(32-s.CIDR.Bits()) - reserved)
+		rows = append(rows, terminal.Cells(terminal.Plain, s.Role, s.Zone, s.CIDR.String(), string(TypeOf(s.Public)), usable, cmp.Or(s.ID, "new")))
+	}
+	page.Table([]string{"ROLE", "ZONE", "CIDR", "TYPE", "ADDRESSES", "SUBNET"}, rows)
+}
+
+// Fragments returns the entries for a cluster's list of subnets, and for each role the pool fields that select them.
+func (r Result) Fragments() (string, error) {
+	var cluster capa.ClusterSpec
+	var roles []string
+	pools := map[string]*infrav1.SubnetRequest{}
+	for _, s := range r.Subnets {
+		cluster.Network.Subnets = append(cluster.Network.Subnets, capa.Subnet{
+			ID: cmp.Or(s.ID, s.Name()), AvailabilityZone: s.Zone, CidrBlock: s.CIDR.String(), IsPublic: &s.Public, Tags: map[string]string{RoleTag: s.Role},
+		})
+		if pools[s.Role] == nil {
+			roles, pools[s.Role] = append(roles, s.Role), &infrav1.SubnetRequest{
+				AvailabilityZoneSubnetType: infrav1.SubnetType(TypeOf(s.Public)),
+				Subnets:                    []infrav1.ResourceReference{{Filters: []infrav1.Filter{{Name: "tag:" + RoleTag, Values: []string{s.Role}}}}},
+			}
+		}
+		pools[s.Role].AvailabilityZones = append(pools[s.Role].AvailabilityZones, s.Zone)
+	}
+	text, err := yaml.Marshal(map[string]capa.ClusterSpec{"spec": cluster})
+	documents := []string{"# To add to the AWSCluster or AWSManagedControlPlane.\n" + string(text)}
+	for i := 0; i < len(roles) && err == nil; i++ {
+		text, err = yaml.Marshal(map[string]*infrav1.SubnetRequest{"spec": pools[roles[i]]})
+		documents = append(documents, "# For a pool in the subnets of "+roles[i]+".\n"+string(text))
+	}
+	return strings.Join(documents, "---\n"), err
+}

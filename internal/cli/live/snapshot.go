@@ -1,0 +1,116 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/cluster-api-berth/berth/internal/cli/manifest"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/network"
+)
+
+// Snapshot returns, as one JSON value in the form that the AWS command line
+// prints, the facts of some VPCs in each region, or of all where none is given.
+// It is sorted, so that two snapshots can be compared.
+func (a *Account) Snapshot(ctx context.Context, vpcsByRegion map[string][]string) ([]byte, error) {
+	var all network.Description
+	for _, region := range slices.Sorted(maps.Keys(vpcsByRegion)) {
+		d, err := network.Describe(ctx, a.Clients(region).EC2, vpcsByRegion[region])
+		if err != nil {
+			return nil, Failure(region, err)
+		}
+		for _, vpc := range vpcsByRegion[region] {
+			if !slices.ContainsFunc(d.Subnets, func(s types.Subnet) bool { return aws.ToString(s.VpcId) == vpc }) {
+				return nil, Failure(region, fmt.Errorf("%s has no subnets; check the id, the region and the profile", vpc))
+			}
+		}
+		all.Subnets, all.RouteTables = append(all.Subnets, d.Subnets...), append(all.RouteTables, d.RouteTables...)
+		all.AvailabilityZones = append(all.AvailabilityZones, d.AvailabilityZones...)
+		all.InstanceTypeOfferings = append(all.InstanceTypeOfferings, d.InstanceTypeOfferings...)
+		for _, t := range d.InstanceTypeFacts() {
+			all.InstanceTypes = append(all.InstanceTypes, addressLimits(t))
+		}
+	}
+	sortBy(all.Subnets, func(s types.Subnet) string { return aws.ToString(s.SubnetId) })
+	sortBy(all.RouteTables, func(t types.RouteTable) string { return aws.ToString(t.RouteTableId) })
+	sortBy(all.AvailabilityZones, func(z types.AvailabilityZone) string { return aws.ToString(z.ZoneName) })
+	sortBy(all.InstanceTypeOfferings, func(o types.InstanceTypeOffering) string {
+		return string(o.InstanceType) + " " + aws.ToString(o.Location)
+	})
+	sortBy(all.InstanceTypes, func(t types.InstanceTypeInfo) string { return string(t.InstanceType) })
+	all.InstanceTypes = slices.CompactFunc(all.InstanceTypes, func(a, b types.InstanceTypeInfo) bool { return a.InstanceType == b.InstanceType })
+	return withoutNulls(all)
+}
+
+func sortBy[T any](items []T, key func(T) string) {
+	slices.SortFunc(items, func(a, b T) int { return cmp.Compare(key(a), key(b)) })
+}
+
+// addressLimits keeps what the forecast reads of a description that is some 3 kB long.
+func addressLimits(t network.InstanceType) types.InstanceTypeInfo {
+	count := func(n int) *int32 { return new(int32(n)) }
+	return types.InstanceTypeInfo{
+		InstanceType: types.InstanceType(t.Name), VCpuInfo: &types.VCpuInfo{DefaultVCpus: count(t.VCPUs)},
+		NetworkInfo: &types.NetworkInfo{MaximumNetworkInterfaces: count(t.Interfaces), Ipv4AddressesPerInterface: count(t.AddressesPerInterface)},
+	}
+}
+
+// withoutNulls leaves out what the SDK's types, which have no JSON tags, would print for unset fields.
+func withoutNulls(description network.Description) ([]byte, error) {
+	text, err := json.Marshal(description)
+	if err != nil {
+		return nil, err
+	}
+	var tree any
+	if err := json.Unmarshal(text, &tree); err != nil {
+		return nil, err
+	}
+	prune(tree)
+	text, err = json.MarshalIndent(tree, "", " ")
+	return append(text, '\n'), err
+}
+
+func prune(tree any) {
+	switch node := tree.(type) {
+	case []any:
+		for _, item := range node {
+			prune(item)
+		}
+	case map[string]any:
+		for key, value := range node {
+			if value == nil || value == "" {
+				delete(node, key)
+			}
+			prune(value)
+		}
+	}
+}
+
+// ScopeOf returns the VPCs of clusters by region. A region has no list, and so is
+// covered whole, if one of its clusters does not name its VPC.
+func (a *Account) ScopeOf(clusters []*manifest.Cluster) (map[string][]string, error) {
+	if len(clusters) == 0 {
+		return nil, errors.New("the input has no Cluster with its AWSCluster or AWSManagedControlPlane")
+	}
+	scope := map[string][]string{}
+	for _, cluster := range clusters {
+		region, err := a.Region(cluster.Infrastructure.Region)
+		if err != nil {
+			return nil, err
+		}
+		scope[region] = append(scope[region], cluster.Infrastructure.Network.VPC.ID)
+	}
+	for region, vpcs := range scope {
+		if slices.Contains(vpcs, "") {
+			scope[region] = nil
+		}
+	}
+	return scope, nil
+}

@@ -1,0 +1,147 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cluster-api-berth/berth/internal/cli/plan"
+	"github.com/cluster-api-berth/berth/internal/cli/terminal"
+)
+
+var markStyles = map[mark]terminal.Style{added: terminal.Green, removed: terminal.Red}
+
+// Table shows each pool's subnets, the forecast, and then what needs attention.
+func Table(page *terminal.Page, p *plan.Plan) {
+	name := namer(p)
+	var rows [][]terminal.Cell
+	for i := range p.Pools {
+		pool := &p.Pools[i]
+		lead := terminal.Cells(terminal.Plain, name(pool), string(pool.Strategy))
+		if pool.Error != nil {
+			rows = append(rows, append(lead, terminal.Cell{Text: "not placed: " + string(pool.Error.Reason), Style: terminal.Red}))
+			continue
+		}
+		for _, subnet := range subnetsOf(pool) {
+			zone := orUnknown(subnet.Zone)
+			if pool.Change != nil {
+				zone = string(subnet.mark) + " " + zone
+			}
+			rows = append(rows, slices.Concat(lead, terminal.Cells(markStyles[subnet.mark], zone, orUnknown(subnet.Type), subnet.ID)))
+			lead = terminal.Cells(terminal.Plain, "", "")
+		}
+	}
+	page.Table([]string{"POOL", "STRATEGY", "ZONE", "TYPE", "SUBNET"}, rows)
+	forecastTable(page, p)
+	changeList(page, p)
+	findingList(page, p)
+	page.Gap()
+	page.Paragraph(0, terminal.Cell{Text: summary(p), Style: terminal.Bold}, "")
+}
+
+func forecastTable(page *terminal.Page, p *plan.Plan) {
+	forecasts, lowerBound := sized(p)
+	if len(forecasts) == 0 {
+		return
+	}
+	var rows [][]terminal.Cell
+	for i := range forecasts {
+		f, style := &forecasts[i], terminal.Plain
+		if f.Short {
+			style = terminal.Yellow
+		}
+		rows = append(rows, terminal.Cells(style, f.ID, orUnknown(f.Zone), count(f.Room), need(f, f.AtMaxSize), need(f, f.DuringUpdate), use(f)))
+	}
+	page.Gap()
+	page.Table([]string{"SUBNET", "ZONE", "ADDRESSES", "AT MAX SIZE", "IN AN UPDATE", "USE"}, rows)
+	if lowerBound {
+		page.Paragraph(0, terminal.Cell{}, lowerBoundNote)
+	}
+}
+
+func changeList(page *terminal.Page, p *plan.Plan) {
+	name, first := namer(p), true
+	for i := range p.Pools {
+		if text := changeText(&p.Pools[i]); text != "" {
+			if first {
+				page.Gap()
+			}
+			page.Paragraph(2, terminal.Cell{Text: name(&p.Pools[i]), Style: terminal.Bold}, text+".")
+			first = false
+		}
+	}
+}
+
+func findingList(page *terminal.Page, p *plan.Plan) {
+	for i, f := range findings(p) {
+		if i == 0 {
+			page.Gap()
+		}
+		lead := terminal.Cell{Text: "warning " + string(f.Reason) + ":", Style: terminal.Yellow}
+		if f.isError {
+			lead = terminal.Cell{Text: "error " + string(f.Reason) + ":", Style: terminal.Red}
+		}
+		page.Paragraph(4, lead, f.poolList())
+		page.Paragraph(2, terminal.Cell{Text: "  "}, f.Message)
+	}
+}
+
+// Explain shows what one pool asks for, and its verdict on every subnet.
+func Explain(page *terminal.Page, pool *plan.Pool) {
+	page.Gap()
+	page.Paragraph(2, terminal.Cell{Text: pool.Kind + " " + pool.Key(), Style: terminal.Bold},
+		fmt.Sprintf("of cluster %s, by strategy %s", pool.Cluster, pool.Strategy))
+	for _, line := range requestLines(pool) {
+		page.Paragraph(4, terminal.Cell{Text: "  " + line[0] + ":"}, line[1])
+	}
+
+	var rows [][]terminal.Cell
+	row := func(id string, verdict terminal.Cell, subnet plan.Subnet) {
+		known := pool.Network.Subnet(id)
+		if subnet.ID != "" {
+			known.Zone, known.Type = subnet.Zone, subnet.Type
+		}
+		rows = append(rows, append(terminal.Cells(terminal.Plain, id, orUnknown(known.Zone), typeOf(known), count(known.FreeAddresses)), verdict))
+	}
+	for _, subnet := range pool.Subnets {
+		row(subnet.ID, terminal.Cell{Text: "chosen", Style: terminal.Green}, subnet)
+	}
+	for _, rejection := range pool.Rejected {
+		row(rejection.ID, terminal.Cell{Text: string(rejection.Reason) + ": " + rejection.Message}, plan.Subnet{})
+	}
+	if len(rows) > 0 {
+		page.Gap()
+		page.Table([]string{"SUBNET", "ZONE", "TYPE", "FREE", "VERDICT"}, rows)
+	}
+	alone := &plan.Plan{Pools: []plan.Pool{*pool}}
+	changeList(page, alone)
+	findingList(page, alone)
+}
+
+func requestLines(pool *plan.Pool) [][2]string {
+	r := &pool.Request
+	var lines [][2]string
+	add := func(label string, values ...string) {
+		if text := strings.Join(values, ", "); text != "" && text != "0" {
+			lines = append(lines, [2]string{label, text})
+		}
+	}
+	add("subnet ids", r.SubnetIDs...)
+	for _, filter := range r.Filters {
+		add("filter "+filter.Name, filter.Values...)
+	}
+	if add("zones", r.Zones...); len(r.Zones) == 0 {
+		add("failure domains", r.FailureDomains...)
+	}
+	add("subnet type", string(r.Type))
+	add("excluded zones", r.ExcludeZones...)
+	add("instance types", r.InstanceTypes...)
+	add("minFreeAddresses", count(&r.MinFreeAddresses))
+	if r.OnePerZone {
+		add("subnetsPerZone", "One")
+	}
+	add("maxZones", count(&r.MaxZones))
+	add("minZones", count(&r.MinZones))
+	add("runs in", r.Current...)
+	return lines
+}

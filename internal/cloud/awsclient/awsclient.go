@@ -1,0 +1,97 @@
+// Package awsclient makes the SDK's clients for one identity in one region.
+package awsclient
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	ststypes "github.com/aws/aws-sdk-go-v2/service/sts/types"
+)
+
+// Identity is a way to get credentials: the manager's own or a key, and then
+// each role in turn.
+type Identity struct {
+	// Name is for messages and metrics.
+	Name  string
+	Key   *AccessKey
+	Roles []Role
+}
+
+// AccessKey is a static credential.
+type AccessKey struct{ ID, Secret, SessionToken string }
+
+// Role is a role to assume.
+type Role struct {
+	ARN, ExternalID, SessionName, InlinePolicy string
+	PolicyARNs                                 []string
+	Duration                                   time.Duration
+}
+
+//go:generate go run ../../../hack/narrowclients -services ../../../pkg/cloud/services -output zz_generated.narrow.go
+
+// Clients share one cache of credentials. They are narrowed to what Berth calls: once an SDK
+// client is put in an interface, the linker keeps all its operations, which cost the manager
+// a third more memory.
+type Clients struct {
+	EC2         *EC2
+	AutoScaling *AutoScaling
+	EKS         *EKS
+	SSM         *SSM
+	STS         *sts.Client
+	IAM         *IAM
+	S3          *S3
+	Presigner   *s3.PresignClient
+}
+
+// New makes no call. Roles are assumed when credentials are first needed.
+func New(base aws.Config, identity Identity, region string) *Clients {
+	config := base.Copy()
+	config.Region = region
+	config.APIOptions = append(slices.Clone(config.APIOptions), countCalls)
+	if key := identity.Key; key != nil {
+		config.Credentials = credentials.NewStaticCredentialsProvider(key.ID, key.Secret, key.SessionToken)
+	}
+	for _, role := range identity.Roles {
+		config.Credentials = aws.NewCredentialsCache(
+			stscreds.NewAssumeRoleProvider(sts.NewFromConfig(config), role.ARN, role.apply),
+			func(options *aws.CredentialsCacheOptions) { options.ExpiryWindow = 2 * time.Minute },
+		)
+	}
+	// An endpoint of the user's own has no host name for each bucket.
+	objects := s3.NewFromConfig(config, func(options *s3.Options) { options.UsePathStyle = options.BaseEndpoint != nil })
+	return &Clients{
+		EC2:         narrowEC2(ec2.NewFromConfig(config)),
+		AutoScaling: narrowAutoScaling(autoscaling.NewFromConfig(config)),
+		EKS:         narrowEKS(eks.NewFromConfig(config)),
+		SSM:         narrowSSM(ssm.NewFromConfig(config)),
+		STS:         sts.NewFromConfig(config),
+		IAM:         narrowIAM(iam.NewFromConfig(config)),
+		S3:          narrowS3(objects),
+		Presigner:   s3.NewPresignClient(objects),
+	}
+}
+
+func (r Role) apply(options *stscreds.AssumeRoleOptions) {
+	options.RoleSessionName = cmp.Or(r.SessionName, "berth")
+	options.Duration = r.Duration
+	if r.ExternalID != "" {
+		options.ExternalID = &r.ExternalID
+	}
+	if r.InlinePolicy != "" {
+		options.Policy = &r.InlinePolicy
+	}
+	for _, policy := range r.PolicyARNs {
+		options.PolicyARNs = append(options.PolicyARNs, ststypes.PolicyDescriptorType{Arn: &policy})
+	}
+}

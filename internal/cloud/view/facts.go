@@ -1,0 +1,126 @@
+package view
+
+import (
+	"context"
+	"maps"
+
+	"github.com/cluster-api-berth/berth/internal/pool/ownership"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/eks"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/launchtemplate"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/lookup"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/network"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/noderole"
+	"github.com/cluster-api-berth/berth/pkg/placement"
+)
+
+// facts lists all that an account holds.
+type facts struct {
+	groups    *table[autoscaling.Group]
+	templates *table[launchtemplate.Template]
+
+	vpcs, strays  *cache[network.VPC]
+	zones         *cache[[]placement.Zone]
+	offerings     *cache[map[string][]string]
+	instanceTypes *cache[map[string]network.InstanceType]
+
+	images         *cache[lookup.Image]
+	securityGroups *cache[[]string]
+	accountID      *cache[string]
+
+	versions       *cache[[]launchtemplate.Version]
+	objects        *cache[[]string]
+	hooks          *cache[[]autoscaling.Hook]
+	refreshes      *cache[autoscaling.Refresh]
+	launchFailures *cache[string]
+
+	nodegroups *cache[*eks.Nodegroup]
+	updates    *cache[eks.Update]
+	roles      *cache[noderole.Role]
+	policies   *cache[[]string]
+}
+
+// newFacts sets how often each fact is read: with every poll while it is in
+// motion or awaited, and seldom otherwise.
+func newFacts(a *account) facts {
+	f := facts{
+		groups:    newTable(a, groupResources(a)),
+		templates: newTable(a, templateResources(a)),
+
+		vpcs:          newCache(a, always[network.VPC](everyPoll)),
+		strays:        newCache(a, always[network.VPC](everyPoll)),
+		zones:         newCache(a, always[[]placement.Zone](rare)),
+		offerings:     newCache(a, always[map[string][]string](rare)),
+		instanceTypes: newCache(a, always[map[string]network.InstanceType](rare)),
+
+		images:         newCache(a, func(image lookup.Image, _ string) cycle { return slowUnless(image.ID == "") }),
+		securityGroups: newCache(a, func(ids []string, _ string) cycle { return slowUnless(len(ids) == 0) }),
+		accountID:      newCache(a, always[string](never)),
+
+		versions:       newCache(a, always[[]launchtemplate.Version](never)),
+		objects:        newCache(a, always[[]string](slow)),
+		hooks:          newCache(a, always[[]autoscaling.Hook](slow)),
+		refreshes:      newCache(a, func(last autoscaling.Refresh, _ string) cycle { return slowUnless(last.Active()) }),
+		launchFailures: newCache(a, always[string](everyPoll)),
+
+		nodegroups: newCache(a, nodegroupCycle),
+		updates:    newCache(a, func(update eks.Update, _ string) cycle { return slowUnless(update.Running) }),
+		roles:      newCache(a, func(role noderole.Role, _ string) cycle { return slowUnless(role.ARN == "") }),
+		policies:   newCache(a, always[[]string](slow)),
+	}
+	f.vpcs.same, f.strays.same = sameButForFreeAddresses, sameButForFreeAddresses
+	return f
+}
+
+func slowUnless(inMotion bool) cycle {
+	if inMotion {
+		return everyPoll
+	}
+	return slow
+}
+
+func nodegroupCycle(nodegroup *eks.Nodegroup, groups string) cycle {
+	// A read that lags misses a new nodegroup whose Auto Scaling group shows already.
+	if nodegroup == nil && groups != "" {
+		return everyPoll
+	}
+	if nodegroup == nil {
+		return rare
+	}
+	return slowUnless(nodegroup.Status == eks.Creating || nodegroup.Status == eks.Updating ||
+		nodegroup.Status == eks.Deleting || nodegroup.Status == eks.Degraded)
+}
+
+func groupResources(a *account) resources[autoscaling.Group] {
+	return resources[autoscaling.Group]{
+		list: func(ctx context.Context) ([]autoscaling.Group, error) {
+			return autoscaling.List(ctx, a.clients.AutoScaling, []string{ownership.OwnerTag, ownership.RoleTag, eks.NodegroupTag})
+		},
+		read: func(ctx context.Context, names []string) ([]autoscaling.Group, error) {
+			return autoscaling.Read(ctx, a.clients.AutoScaling, names)
+		},
+		name: func(group *autoscaling.Group) string { return group.Name },
+		key: func(group *autoscaling.Group) string {
+			if nodegroup := group.Tags[eks.NodegroupTag]; nodegroup != "" {
+				return nodegroupKey(group.Tags[eks.ClusterTag], nodegroup)
+			}
+			return ""
+		},
+	}
+}
+
+func templateResources(a *account) resources[launchtemplate.Template] {
+	return resources[launchtemplate.Template]{
+		list: func(ctx context.Context) ([]launchtemplate.Template, error) {
+			return launchtemplate.List(ctx, a.clients.EC2, []string{ownership.OwnerTag, ownership.RoleTag})
+		},
+		read: func(ctx context.Context, names []string) ([]launchtemplate.Template, error) {
+			return launchtemplate.Read(ctx, a.clients.EC2, names)
+		},
+		name: func(template *launchtemplate.Template) string { return template.Name },
+		key:  func(template *launchtemplate.Template) string { return template.Tags[ownership.OwnerTag] },
+		behind: func(read, put *launchtemplate.Template) bool {
+			return read.ID != put.ID || read.Latest < put.Latest || read.Latest == put.Latest && !maps.Equal(read.Tags, put.Tags)
+		},
+	}
+}

@@ -1,0 +1,113 @@
+package view
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/cluster-api-berth/berth/internal/pool/translate"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/network"
+	"github.com/cluster-api-berth/berth/pkg/placement"
+)
+
+// Network adds what AWS reports to what a cluster declares, as far as a request needs it.
+func (v *Visit) Network(ctx context.Context, facts placement.Facts, request placement.Request) (*placement.Network, error) {
+	declared := translate.DeclaredIDs(facts)
+	if facts.VPCID == "" && len(declared) == 0 {
+		return placement.NewNetwork(facts), nil
+	}
+	vpc, strays, err := v.subnets(ctx, facts, slices.Concat(declared, request.SubnetIDs))
+	if err != nil {
+		return nil, err
+	}
+	facts.Reported, facts.RouteTables, facts.Exhaustive = slices.Concat(vpc.Subnets, strays), vpc.RouteTables, true
+
+	client := v.EC2
+	// A zone that the account has just opted in to first shows as a subnet's.
+	facts.Zones, err = v.account.zones.get(ctx, v, zonesOf(vpc), "", func(ctx context.Context) ([]placement.Zone, error) {
+		return network.ReadZones(ctx, client)
+	})
+	if err != nil || len(request.InstanceTypes) == 0 {
+		return placement.NewNetwork(facts), err
+	}
+	types := request.InstanceTypes
+	facts.Offerings, err = v.account.offerings.get(ctx, v, setKey(types)+" "+zonesOf(vpc), "", func(ctx context.Context) (map[string][]string, error) {
+		return network.ReadOfferings(ctx, client, types)
+	})
+	return placement.NewNetwork(facts), err
+}
+
+// subnets returns the cluster's VPC, and those of ids that lie outside it.
+func (v *Visit) subnets(ctx context.Context, facts placement.Facts, ids []string) (network.VPC, []placement.ReportedSubnet, error) {
+	client, vpcID, declared := v.EC2, facts.VPCID, translate.DeclaredIDs(facts)
+	readVPC := func(ctx context.Context) (network.VPC, error) {
+		vpc, err := network.ReadVPC(ctx, client, vpcID, declared)
+		slices.SortFunc(vpc.Subnets, func(a, b placement.ReportedSubnet) int { return strings.Compare(a.ID, b.ID) })
+		slices.SortFunc(vpc.RouteTables, func(a, b placement.RouteTable) int { return strings.Compare(a.ID, b.ID) })
+		return vpc, err
+	}
+	vpc, err := v.account.vpcs.get(ctx, v, vpcKey(facts), "", readVPC)
+	missing := vpc.Missing(ids)
+	if err != nil || len(missing) == 0 {
+		return vpc, nil, err
+	}
+	strays, err := v.account.strays.get(ctx, v, setKey(missing), "", func(ctx context.Context) (network.VPC, error) {
+		subnets, err := network.ReadSubnets(ctx, client, missing)
+		return network.VPC{Subnets: subnets}, err
+	})
+	isNew := func(subnet placement.ReportedSubnet) bool { return vpc.ID == "" || subnet.VPCID == vpc.ID }
+	if err == nil && slices.ContainsFunc(strays.Subnets, isNew) {
+		// The routes at hand are older than the subnet, and could make it pass for private.
+		v.account.vpcs.outdate(vpcKey(facts))
+		vpc, err = v.account.vpcs.get(ctx, v, vpcKey(facts), "", readVPC)
+	}
+	return vpc, slices.DeleteFunc(slices.Clone(strays.Subnets), isNew), err
+}
+
+// FreeAddresses returns a function that gives the latest count for a subnet of
+// the cluster's VPC. Counts change all the time, and so wake no pool.
+func (v *Visit) FreeAddresses(facts placement.Facts) func(subnetID string) *int {
+	vpcs, key := v.account.vpcs, vpcKey(facts)
+	return func(subnetID string) *int {
+		for _, subnet := range vpcs.peek(key).Subnets {
+			if subnet.ID == subnetID {
+				return subnet.FreeAddresses
+			}
+		}
+		return nil
+	}
+}
+
+// InstanceTypes describes instance types, and leaves out those that the region lacks.
+func (v *Visit) InstanceTypes(ctx context.Context, names []string) (map[string]network.InstanceType, error) {
+	client := v.EC2
+	return v.account.instanceTypes.get(ctx, v, setKey(names), "", func(ctx context.Context) (map[string]network.InstanceType, error) {
+		return network.ReadInstanceTypes(ctx, client, names)
+	})
+}
+
+func vpcKey(facts placement.Facts) string {
+	return cmp.Or(facts.VPCID, setKey(translate.DeclaredIDs(facts)))
+}
+
+func zonesOf(vpc network.VPC) string {
+	zones := make([]string, len(vpc.Subnets))
+	for i := range vpc.Subnets {
+		zones[i] = vpc.Subnets[i].Zone
+	}
+	return setKey(zones)
+}
+
+func setKey(values []string) string {
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(values))), ",")
+}
+
+func sameButForFreeAddresses(a, b network.VPC) bool {
+	return a.ID == b.ID && reflect.DeepEqual(a.RouteTables, b.RouteTables) &&
+		slices.EqualFunc(a.Subnets, b.Subnets, func(x, y placement.ReportedSubnet) bool {
+			x.FreeAddresses, y.FreeAddresses = nil, nil
+			return reflect.DeepEqual(x, y)
+		})
+}
