@@ -15,6 +15,10 @@ const (
 	// to the subnets that the rules give.
 	ApprovePlacementAnnotation = "berth.cluster.x-k8s.io/approve-placement"
 
+	// PausedAnnotation, with any value, stops Berth's work on a pool. It is for
+	// a handed-over pool, on which cluster.x-k8s.io/paused is taken.
+	PausedAnnotation = "berth.cluster.x-k8s.io/paused"
+
 	// OriginAnnotation records whether Berth or CAPA reconciled a pool first.
 	// Berth sets it, and adopts by name only for a pool that came from CAPA.
 	OriginAnnotation = "berth.cluster.x-k8s.io/origin"
@@ -25,3 +29,7 @@ const (
 	OriginBerth = "berth"
 	OriginCAPA  = "capa"
 )
+
+// HandedOver is the value of the annotation cluster.x-k8s.io/paused on a pool
+// that CAPA is to leave alone and Berth is to run.
+const HandedOver = "berth"
