@@ -6,11 +6,29 @@ metadata:
 rules:
 - apiGroups:
   - ""
+  resourceNames:
+  - berth-handover
+  resources:
+  - configmaps
+  verbs:
+  - create
+  - get
+  - patch
+- apiGroups:
+  - ""
   resources:
   - namespaces
   - secrets
   verbs:
   - get
+  - list
+  - watch
+- apiGroups:
+  - admissionregistration.k8s.io
+  resources:
+  - mutatingwebhookconfigurations
+  - validatingwebhookconfigurations
+  verbs:
   - list
   - watch
 - apiGroups:
