@@ -31,6 +31,7 @@ type Region struct {
 	routeTables    []*ec2types.RouteTable
 	securityGroups []*ec2types.SecurityGroup
 	images         []*ec2types.Image
+	stockImages    int // so many of images came with the region
 	instanceTypes  []InstanceType
 	parameters     map[string]string
 	clusters       map[string]*ekstypes.Cluster
@@ -88,6 +89,7 @@ func (a *Account) region(name string) *Region {
 			launchFailures: map[string]string{},
 		}
 		r.stock()
+		r.stockImages = len(r.images)
 		a.cloud.regions = append(a.cloud.regions, r)
 	}
 	return r
