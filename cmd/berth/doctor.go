@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/spf13/cobra"
 
 	"github.com/cluster-api-berth/berth/internal/cli/doctor"
@@ -15,8 +16,9 @@ func newDoctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check that a management cluster is fit for Berth",
 		Long: `Check a management cluster, and give the fix for each finding: the pool CRDs and their stored
-versions, webhooks left by CAPA, a second pool controller, credentials, and pools that would drift.
-It changes nothing, and reads no Secret.
+versions, CAPA's version and webhooks, pools with two controllers or none, credentials, and pools
+that would drift. --live also asks IAM which permissions the manager lacks.
+It can run before Berth is installed. It changes nothing, and reads no Secret.
 
 Exit status: 0 no problem, though there may be warnings; 1 a problem; 2 the cluster cannot be read.`,
 		Example: "  berth doctor --live",
@@ -27,9 +29,13 @@ Exit status: 0 no problem, though there may be warnings; 1 a problem; 2 the clus
 	cluster.add(command)
 	aws.add(command)
 	namespace := command.Flags().StringP("namespace", "n", "", "check the pools of this namespace only")
-	live := command.Flags().Bool("live", false, "compare the pools with their groups in AWS")
+	live := command.Flags().Bool("live", false, "compare the pools with their groups in AWS, and check the manager's permissions")
+	principal := addPrincipalFlag(command)
 	output := addOutputFlags(command, formatTable, formatJSON, formatYAML)
 	command.RunE = func(command *cobra.Command, _ []string) error {
+		if !*live && *principal != "" {
+			return errors.New("--principal needs --live")
+		}
 		if !*live && aws != (awsFlags{}) {
 			return errors.New("--profile and --region need --live")
 		}
@@ -48,6 +54,7 @@ Exit status: 0 no problem, though there may be warnings; 1 a problem; 2 the clus
 					return err
 				}
 			}
+			site.AskIAM(command.Context(), doctor.IAMOptions{Profile: aws.profile, Region: aws.region, Principal: string(*principal)}, site.Objects.Pools)
 		}
 		report := doctor.Examine(site)
 		if err := output.print(command.OutOrStdout(), report, report.Show); err != nil || report.Healthy() {
@@ -56,4 +63,24 @@ Exit status: 0 no problem, though there may be warnings; 1 a problem; 2 the clus
 		return exitError{status: exitFailed}
 	}
 	return command
+}
+
+// principalFlag is the ARN of an IAM role or user.
+type principalFlag string
+
+func (p *principalFlag) String() string { return string(*p) }
+func (p *principalFlag) Type() string   { return "string" }
+
+func (p *principalFlag) Set(value string) error {
+	if parsed, err := arn.Parse(value); err != nil || parsed.Service != "iam" {
+		return errors.New("want the ARN of an IAM role or user, such as arn:aws:iam::111122223333:role/berth")
+	}
+	*p = principalFlag(value)
+	return nil
+}
+
+func addPrincipalFlag(command *cobra.Command) *principalFlag {
+	var principal principalFlag
+	command.Flags().Var(&principal, "principal", "the `ARN` of the manager's IAM role or user (default: the role of its service account)")
+	return &principal
 }

@@ -1,9 +1,10 @@
 package main
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -14,7 +15,9 @@ import (
 
 	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/cli/doctor"
+	"github.com/cluster-api-berth/berth/internal/handover"
 	"github.com/cluster-api-berth/berth/test/awsfake"
+	"github.com/cluster-api-berth/berth/test/stack"
 )
 
 func provider(name string, arguments ...string) *appsv1.Deployment {
@@ -51,7 +54,7 @@ func TestDoctor(t *testing.T) {
 	do(s.Client.Patch(ctx, s.cluster.Cluster, patch(`[{"op": "add", "path": "/metadata/annotations", "value": {"`+infrav1.ExcludeZonesAnnotation+`": "us-east-1a"}}]`)))
 	berth("", "doctor", "--live").want(t, 0, "team/group runs in subnet-", "(Hold)", "Fix: name its present subnets")
 
-	// What an upgrade of CAPA puts back, and some other trouble.
+	// CAPA's gate and CRD come back with no webhooks, and there is other trouble.
 	do(s.Client.Patch(ctx, s.cluster.Infrastructure, patch(`[{"op": "add", "path": "/spec/identityRef", "value": {"kind": "AWSClusterRoleIdentity", "name": "gone"}}]`)))
 	do(s.Client.Patch(ctx, capa, patch(`[{"op": "remove", "path": "/spec/template/spec/containers/0/args"}]`)))
 	do(s.Client.Create(ctx, provider("cluster-api", "--feature-gates", "MachinePool=false")))
@@ -60,20 +63,65 @@ func TestDoctor(t *testing.T) {
 		{"op": "remove", "path": "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/placement"},
 		{"op": "add", "path": "/spec/versions/-", "value": {"name": "v1beta1", "served": false, "storage": false, "schema": {"openAPIV3Schema": {"type": "object"}}}}]`)))
 	do(s.Client.Status().Patch(ctx, crd, patch(`[{"op": "add", "path": "/status/storedVersions/-", "value": "v1beta1"}]`)))
-	do(s.Client.Create(ctx, &admissionv1.MutatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{Name: "capa-mutating-webhook-configuration"},
-		Webhooks: []admissionv1.MutatingWebhook{{
-			Name: "default.awsmachinepool.infrastructure.cluster.x-k8s.io", AdmissionReviewVersions: []string{"v1"},
-			SideEffects: new(admissionv1.SideEffectClassNone), ClientConfig: admissionv1.WebhookClientConfig{URL: new("https://127.0.0.1:1")},
-			Rules: []admissionv1.RuleWithOperations{{
-				Operations: []admissionv1.OperationType{admissionv1.Create},
-				Rule:       admissionv1.Rule{APIGroups: []string{infrav1.GroupVersion.Group}, APIVersions: []string{"v1beta2"}, Resources: []string{"awsmachinepools"}},
-			}},
-		}},
-	}))
 	s.cloud.SetHook(func(awsfake.Call) awsfake.Fault { return awsfake.AccessDenied })
 	berth("", "doctor", "--live").want(t, exitFailed,
-		"AWSMachinePool lacks spec.placement,", "stored as v1beta1", "capa-mutating-webhook-configuration still has default.awsmachinepool",
+		"AWSMachinePool lacks spec.placement,", "stored as v1beta1",
 		"CAPA (default/infrastructure-aws) reconciles pools too", "own MachinePool gate is off", "AWSClusterRoleIdentity gone, which does not exist",
 		"credentials problem AWS in us-east-1", "pools skipped")
+}
+
+// TestDoctorBesideCAPA follows a cluster from before the install to an upgrade of CAPA.
+func TestDoctorBesideCAPA(t *testing.T) {
+	s := newCAPASite(t)
+	s.installCAPA(t)
+	crds := func(patch string) {
+		for _, kind := range doctor.PoolKinds {
+			s.kubectl(t, "patch", "crd", doctor.CRDName(kind), "--type=json", "-p", fmt.Sprintf(patch, "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/"))
+		}
+	}
+	const hide, show = `[{"op": "move", "from": "%[1]splacement", "path": "%[1]shidden"}]`, `[{"op": "move", "from": "%[1]shidden", "path": "%[1]splacement"}]`
+
+	crds(hide)
+	berth("", "doctor").want(t, 0, "Berth is not installed yet", "Berth runs 0 of 2 pools", "upgrade of CAPA would put its CRDs back")
+	s.setCAPAImage(t, "registry.example.com:5000/capa:v2.9.3@sha256:0")
+	berth("", "doctor").want(t, exitFailed, "CAPA v2.9.3 goes on reconciling")
+	s.setCAPAImage(t, "registry.example.com:5000/capa")
+	berth("", "doctor").want(t, 0, "CAPA's version is not known")
+	s.setCAPAImage(t, "capa:v2.10.0")
+	s.installBerth(t)
+	berth("", "doctor").want(t, exitFailed, "lacks spec.placement")
+	crds(show)
+
+	s.answerAsIAM(t, "autoscaling:SuspendProcesses", "ec2:DescribeInstanceTypeOfferings", "eks:DescribeUpdate")
+	berth("", "doctor", "--live").want(t, exitFailed,
+		managerRole+" lacks autoscaling:SuspendProcesses, ec2:DescribeInstanceTypeOfferings, eks:DescribeUpdate Fix")
+	berth("", "doctor", "--live", "--principal", "arn:aws:iam::111122223333:user/other").want(t, 0, "IAM did not say what arn:aws:iam::111122223333:user/other may do")
+	berth("", "doctor", "--live", "--principal", "berth").want(t, exitBadInput, "want the ARN")
+
+	s.kubectl(t, "-n", "team", "annotate", "awsmachinepool", "group", infrav1.OriginAnnotation+"=capa")
+	berth("", "doctor").want(t, exitFailed, "Berth ran team/group, and had to stop")
+	s.kubectl(t, "-n", "team", "annotate", "awsmachinepool", "group", clusterv1.PausedAnnotation+"=berth")
+	berth("", "doctor").want(t, 0, "controllers ok", "Berth runs 1 of 2 pools", "CAPA's components are not patched")
+	s.kubectl(t, "patch", "validatingwebhookconfiguration", "capa", "--type=json", "-p",
+		`[{"op": "add", "path": "/webhooks/0/matchConditions", "value": [{"name": "a", "expression": "!('cluster.x-k8s.io/paused' in object.metadata.annotations)"}]}]`)
+	berth("", "doctor").want(t, 0, "webhooks ok")
+
+	s.setArguments(t, "infrastructure-berth", "--namespace", "other")
+	berth("", "doctor").want(t, exitFailed, "no controller runs team/group")
+	s.setArguments(t, "infrastructure-berth", "--pools=all")
+	s.setArguments(t, "infrastructure-aws", "--watch-filter=capa")
+	berth("", "doctor").want(t, exitFailed, "two controllers would change one group")
+	s.setArguments(t, "infrastructure-berth")
+	s.setArguments(t, "infrastructure-aws", "--feature-gates=MachinePool=false", "--feature-gates=EKS=true")
+	check(t, s.Client.Patch(t.Context(), &clusterv1.MachinePool{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "nodes"}},
+		stack.MergePatch(`{"spec": {"template": {"spec": {"bootstrap": {"configRef": {"apiGroup": "bootstrap.cluster.x-k8s.io", "kind": "EKSConfig", "name": "a"}}}}}}`)))
+	berth("", "doctor").want(t, exitFailed, "its pool webhooks refuse writes", "no bootstrap data for the MachinePools team/nodes")
+
+	s.setArguments(t, "infrastructure-aws")
+	s.kubectl(t, "create", "configmap", handover.RecordName, "--from-literal=configurationsWithPoolWebhooks=ValidatingWebhookConfiguration/capa")
+	s.kubectl(t, "delete", "validatingwebhookconfiguration", "capa")
+	got := berth("", "doctor")
+	if got.want(t, 0, "ValidatingWebhookConfiguration/capa had CAPA's pool webhooks and is missing"); strings.Contains(got.stdout, "two controllers would") {
+		t.Errorf("the record was not read:\n%s", got.stdout)
+	}
 }

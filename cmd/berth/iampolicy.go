@@ -10,15 +10,15 @@ import (
 
 func newIAMPolicyCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "iam-policy [manager|plan|carve]",
+		Use:   "iam-policy [manager|plan|carve|adopt|release]",
 		Short: "Print the least IAM policy for the manager or a command",
 		Long: `Print the least IAM policy for the manager (the default), for "plan", which also covers
-explain, doctor and snapshot, or for "carve".
+explain and snapshot, for "adopt", which also covers doctor, or for "release" or "carve".
 
 Statements named Indirect hold what AWS checks when it acts for Berth. They follow AWS's guides,
 and have not been tried against AWS. Narrow the roles in Identities and IndirectPassRoles to your own.`,
 		Example:   "  berth iam-policy > manager.json\n  berth iam-policy plan",
-		ValidArgs: []string{"manager", "plan", "carve"},
+		ValidArgs: []string{"manager", "plan", "carve", "adopt", "release"},
 		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
 	}
 	var options iampolicy.Options
@@ -32,6 +32,10 @@ and have not been tried against AWS. Narrow the roles in Identities and Indirect
 			return errors.New("--create-node-roles and --bucket are for the manager's policy")
 		case arguments[0] == "plan":
 			policy = iampolicy.Plan()
+		case arguments[0] == "adopt":
+			policy = iampolicy.Adopt()
+		case arguments[0] == "release":
+			policy = iampolicy.Release()
 		default:
 			policy = iampolicy.Carve()
 		}

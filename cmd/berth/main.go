@@ -55,7 +55,7 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
 	})
 	root.AddCommand(newPlanCommand(), newExplainCommand(), newSnapshotCommand(), newVersionCommand())
-	root.AddCommand(newManagerCommand(), newDoctorCommand(), newIAMPolicyCommand())
+	root.AddCommand(newManagerCommand(), newDoctorCommand(), newAdoptCommand(), newReleaseCommand(), newIAMPolicyCommand())
 	root.AddCommand(newSpreadCommand(), newOpenShiftCommand(), newCarveCommand(), newPinCommand())
 	return root
 }

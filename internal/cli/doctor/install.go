@@ -6,33 +6,57 @@ import (
 	"strconv"
 	"strings"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
-	appsv1 "k8s.io/api/apps/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/cli/crdschema"
+	"github.com/cluster-api-berth/berth/internal/pool/ownership"
 )
 
 const (
-	applyCRDs = "apply Berth's CRDs over the installed ones, and patch CAPA's components so that an upgrade does not put its own back. " +
-		"Never delete a CRD: that deletes every pool"
-	patchCAPA = "patch CAPA's components as the manual's page on switching from CAPA says"
+	addComponent = "add the kustomize component config/hand-over to CAPA's components, as the manual's page on switching from CAPA says"
+	applyCRDs    = "apply Berth's CRDs over the installed ones. Never delete a CRD: that deletes every pool. Then " + addComponent
 )
 
 // PoolKinds are the kinds that Berth and CAPA both define.
 var PoolKinds = []string{infrav1.AWSMachinePoolKind, infrav1.AWSManagedMachinePoolKind}
 
 // CRDName returns the name of a pool kind's CRD.
-func CRDName(kind string) string { return resource(kind) + "." + infrav1.GroupVersion.Group }
+func CRDName(kind string) string { return strings.ToLower(kind) + "s." + infrav1.GroupVersion.Group }
 
-func resource(kind string) string { return strings.ToLower(kind) + "s" }
-
+// checkCRDs expects Berth's CRDs only once Berth is installed.
 func checkCRDs(site *Site) []Finding {
+	if site.installed() {
+		return site.CRDFindings()
+	}
+	findings := []Finding{finding(Skipped, "install Berth's components, and run this again", "Berth is not installed yet, so only the stored versions were checked")}
+	for i := range site.CRDs {
+		findings = append(findings, checkStoredVersions(&site.CRDs[i])...)
+	}
+	return findings
+}
+
+// installed looks for any trace of Berth, since an upgrade of CAPA can take its CRDs away.
+func (s *Site) installed() bool {
+	for i := range s.CRDs {
+		for _, version := range s.CRDs[i].Spec.Versions {
+			if version.Schema != nil && version.Schema.OpenAPIV3Schema != nil && version.Schema.OpenAPIV3Schema.Properties["spec"].Properties["placement"].Type != "" {
+				return true
+			}
+		}
+	}
+	return s.Managers[0].Deployment != nil || s.Managers[0].Running || len(s.poolsWhere(func(pool metav1.Object) bool {
+		return ownership.HandedOver(pool) || ownership.RunWithoutHandOver(pool)
+	})) > 0
+}
+
+// CRDFindings says where the installed CRDs fall short of Berth's.
+func (s *Site) CRDFindings() []Finding {
 	var findings []Finding
 	for _, kind := range PoolKinds {
-		at := slices.IndexFunc(site.CRDs, func(crd apiextensionsv1.CustomResourceDefinition) bool { return crd.Name == CRDName(kind) })
+		at := slices.IndexFunc(s.CRDs, func(crd apiextensionsv1.CustomResourceDefinition) bool { return crd.Name == CRDName(kind) })
 		own, err := crdschema.Definition(kind)
 		switch {
 		case err != nil:
@@ -40,7 +64,7 @@ func checkCRDs(site *Site) []Finding {
 		case at < 0:
 			findings = append(findings, finding(Problem, "install Berth's components", "the CRD of %s is not installed", kind))
 		default:
-			findings = append(findings, checkCRD(kind, &site.CRDs[at], own)...)
+			findings = append(findings, checkCRD(kind, &s.CRDs[at], own)...)
 		}
 	}
 	return findings
@@ -59,13 +83,18 @@ func checkCRD(kind string, installed, own *apiextensionsv1.CustomResourceDefinit
 	} else if installed.Labels[clusterv1.GroupVersion.String()] == "" {
 		findings = append(findings, finding(Problem, applyCRDs, "the CRD of %s lacks the label %s, by which Cluster API finds it", kind, clusterv1.GroupVersion))
 	}
-	if old := slices.DeleteFunc(slices.Clone(installed.Status.StoredVersions), func(v string) bool { return v == infrav1.GroupVersion.Version }); len(old) > 0 {
-		findings = append(findings, finding(Problem,
-			"while CAPA still runs, rewrite the pools with `kubectl get "+resource(kind)+" -A -o json | kubectl replace -f -`, "+
-				"and then set the CRD's status.storedVersions to v1beta2 alone",
-			"the CRD of %s may have objects stored as %s, which Berth's CRD does not have", kind, some(old)))
+	return append(findings, checkStoredVersions(installed)...)
+}
+
+func checkStoredVersions(crd *apiextensionsv1.CustomResourceDefinition) []Finding {
+	old := slices.DeleteFunc(slices.Clone(crd.Status.StoredVersions), func(v string) bool { return v == infrav1.GroupVersion.Version })
+	if len(old) == 0 {
+		return nil
 	}
-	return findings
+	return []Finding{finding(Problem,
+		"while CAPA still runs, rewrite the pools with `kubectl get "+crd.Spec.Names.Plural+" -A -o json | kubectl replace -f -`, "+
+			"and then set the CRD's status.storedVersions to v1beta2 alone",
+		"the CRD of %s may have objects stored as %s, which Berth's CRD does not have", crd.Spec.Names.Kind, some(old))}
 }
 
 func missingFields(path string, want, have *apiextensionsv1.JSONSchemaProps) []string {
@@ -90,74 +119,4 @@ func some(items []string) string {
 		return strings.Join(items[:longest], ", ") + " and " + strconv.Itoa(len(items)-longest) + " more"
 	}
 	return strings.Join(items, ", ")
-}
-
-func checkWebhooks(site *Site) []Finding {
-	onPools := func(rule admissionv1.RuleWithOperations) bool {
-		return slices.ContainsFunc(PoolKinds, func(kind string) bool { return slices.Contains(rule.Resources, resource(kind)) })
-	}
-	var findings []Finding
-	for i := range site.Webhooks {
-		var left []string
-		for _, webhook := range site.Webhooks[i].Webhooks {
-			// A policy engine may watch pools too, under a name of its own.
-			if strings.HasSuffix(webhook.Name, infrav1.GroupVersion.Group) && slices.ContainsFunc(webhook.Rules, onPools) {
-				left = append(left, webhook.Name)
-			}
-		}
-		if len(left) > 0 {
-			findings = append(findings, finding(Problem, "remove those entries, and "+patchCAPA,
-				"%s still has %s. With CAPA's pool controllers off, they refuse every write to a pool", site.Webhooks[i].Name, some(left)))
-		}
-	}
-	return findings
-}
-
-func checkControllers(site *Site) []Finding {
-	var findings []Finding
-	managers := 0
-	for i := range site.Providers {
-		deployment := &site.Providers[i]
-		provider, name := deployment.Labels[clusterv1.ProviderNameLabel], deployment.Namespace+"/"+deployment.Name
-		poolsOff := slices.Contains(strings.Split(flagValue(deployment, "--feature-gates"), ","), "MachinePool=false")
-		switch {
-		case deployment.Spec.Replicas != nil && *deployment.Spec.Replicas == 0:
-		case strings.HasSuffix(provider, "berth"):
-			if managers++; deployment.Status.AvailableReplicas == 0 {
-				findings = append(findings, finding(Problem, "see `kubectl -n "+deployment.Namespace+" logs deployment/"+deployment.Name+"`",
-					"Berth's manager %s has no available replica", name))
-			}
-		case provider == "cluster-api" && poolsOff:
-			findings = append(findings, finding(Problem, "turn it on again. EXP_MACHINE_POOL=false turns it off in every provider, not in CAPA alone",
-				"Cluster API's own MachinePool gate is off in %s", name))
-		case provider != "infrastructure-aws" || poolsOff:
-		case flagValue(deployment, "--watch-filter") != "":
-			findings = append(findings, finding(Warning, "keep that label off Berth's pools and their MachinePools",
-				"CAPA (%s) reconciles the pools labelled %s=%s", name, clusterv1.WatchLabel, flagValue(deployment, "--watch-filter")))
-		default:
-			findings = append(findings, finding(Problem, "set MachinePool=false in its --feature-gates: "+patchCAPA,
-				"CAPA (%s) reconciles pools too, so two controllers would change one group", name))
-		}
-	}
-	if managers == 0 {
-		findings = append(findings, finding(Warning, "install Berth's components, unless the manager runs outside the cluster", "no Deployment of Berth's manager is running"))
-	}
-	return findings
-}
-
-// flagValue returns the last value of a flag, in either way of writing it.
-func flagValue(deployment *appsv1.Deployment, flag string) string {
-	value := ""
-	for i := range deployment.Spec.Template.Spec.Containers {
-		container := &deployment.Spec.Template.Spec.Containers[i]
-		arguments := slices.Concat(container.Command, container.Args)
-		for j, argument := range arguments {
-			if rest, found := strings.CutPrefix(argument, flag+"="); found {
-				value = rest
-			} else if argument == flag && j+1 < len(arguments) {
-				value = arguments[j+1]
-			}
-		}
-	}
-	return value
 }

@@ -1,8 +1,6 @@
 package doctor
 
 import (
-	"slices"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
@@ -28,7 +26,10 @@ func checkCredentials(site *Site) []Finding {
 	for _, cluster := range site.Objects.Clusters {
 		ref := cluster.Infrastructure.IdentityRef
 		// CAPA makes the controller identity itself.
-		if ref != nil && ref.Kind != capa.ControllerIdentityKind && !slices.Contains(site.Identities, [2]string{ref.Kind, ref.Name}) {
+		if ref == nil || ref.Kind == capa.ControllerIdentityKind {
+			continue
+		}
+		if _, exists := site.Identities[[2]string{ref.Kind, ref.Name}]; !exists {
 			findings = append(findings, finding(Problem, "create it, or correct spec.identityRef",
 				"cluster %s/%s refers to %s %s, which does not exist", cluster.Namespace, cluster.Name, ref.Kind, ref.Name))
 		}

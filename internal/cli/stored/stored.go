@@ -1,4 +1,4 @@
-// Package stored reads objects from a management cluster. It changes nothing there.
+// Package stored reads objects from a management cluster.
 package stored
 
 import (
@@ -44,6 +44,9 @@ func Connect(kubeconfig, contextName string) (*Cluster, error) {
 	cluster.client, err = client.New(config, client.Options{})
 	return cluster, err
 }
+
+// Client is for single objects, and for the commands that write.
+func (c *Cluster) Client() client.Client { return c.client }
 
 // List returns the objects of a kind in its preferred version, and none if the
 // cluster lacks the kind.

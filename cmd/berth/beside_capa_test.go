@@ -1,0 +1,98 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const managerRole = "arn:aws:iam::111122223333:role/berth"
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (s capaSite) kubectl(t *testing.T, arguments ...string) string {
+	t.Helper()
+	return must(s.Kubectl(t.Context(), arguments...))(t)
+}
+
+func (s capaSite) deploy(t *testing.T, deployment *appsv1.Deployment) {
+	t.Helper()
+	check(t, s.Client.Create(t.Context(), deployment))
+	deployment.Status = appsv1.DeploymentStatus{Replicas: 1, ReadyReplicas: 1, AvailableReplicas: 1}
+	check(t, s.Client.Status().Update(t.Context(), deployment))
+}
+
+// installCAPA adds the traces of a CAPA that runs pools. Its webhook has no rules, and so is never called.
+func (s capaSite) installCAPA(t *testing.T) {
+	t.Helper()
+	s.deploy(t, provider("infrastructure-aws"))
+	s.setCAPAImage(t, "capa:v2.11.1")
+	check(t, s.Client.Create(t.Context(), &admissionv1.ValidatingWebhookConfiguration{
+		ObjectMeta: metav1.ObjectMeta{Name: "capa"},
+		Webhooks: []admissionv1.ValidatingWebhook{{
+			Name: "validation.awsmachinepool.infrastructure.cluster.x-k8s.io", AdmissionReviewVersions: []string{"v1"},
+			SideEffects: new(admissionv1.SideEffectClassNone), ClientConfig: admissionv1.WebhookClientConfig{URL: new("https://127.0.0.1:1")},
+		}},
+	}))
+}
+
+func (s capaSite) installBerth(t *testing.T) {
+	t.Helper()
+	s.deploy(t, provider("infrastructure-berth"))
+	check(t, s.Client.Create(t.Context(), &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{
+		Namespace: "default", Name: "default", Annotations: map[string]string{"eks.amazonaws.com/role-arn": managerRole},
+	}}))
+}
+
+func (s capaSite) setCAPAImage(t *testing.T, image string) {
+	t.Helper()
+	s.kubectl(t, "set", "image", "deployment/infrastructure-aws", "manager="+image)
+}
+
+func (s capaSite) setArguments(t *testing.T, deployment string, arguments ...string) {
+	t.Helper()
+	s.kubectl(t, "patch", "deployment", deployment, "--type=json", "-p",
+		fmt.Sprintf(`[{"op": "add", "path": "/spec/template/spec/containers/0/args", "value": %s}]`, must(json.Marshal(append([]string{}, arguments...)))(t)))
+}
+
+// answerAsIAM serves IAM's policy simulator for managerRole, one result to a page. Like CAPA's, that role's
+// policy allows writes only on resources of the right kind.
+func (s capaSite) answerAsIAM(t *testing.T, denied ...string) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.FormValue("Action") != "SimulatePrincipalPolicy" || r.FormValue("PolicySourceArn") != managerRole {
+			http.Error(w, `<ErrorResponse><Error><Code>NoSuchEntity</Code><Message>no such principal</Message></Error></ErrorResponse>`, http.StatusNotFound)
+			return
+		}
+		page := r.FormValue("Marker") + "x"
+		action, decision := r.FormValue(fmt.Sprint("ActionNames.member.", len(page))), "allowed"
+		service, operation, _ := strings.Cut(action, ":")
+		if slices.Contains(denied, action) || !strings.HasPrefix(operation, "Describe") && !strings.HasPrefix(r.FormValue("ResourceArns.member.1"), "arn:aws:"+service+":") {
+			decision = "implicitDeny"
+		}
+		fmt.Fprintf(w, `<SimulatePrincipalPolicyResponse><SimulatePrincipalPolicyResult><IsTruncated>%t</IsTruncated><Marker>%s</Marker>
+			<EvaluationResults><member><EvalActionName>%s</EvalActionName><EvalDecision>%s</EvalDecision></member></EvaluationResults>
+			</SimulatePrincipalPolicyResult></SimulatePrincipalPolicyResponse>`, r.Form.Has(fmt.Sprint("ActionNames.member.", len(page)+1)), page, action, decision)
+	}))
+	t.Cleanup(server.Close)
+	t.Setenv("AWS_ENDPOINT_URL_IAM", server.URL)
+}
+
+// annotation returns one of a pool in the namespace team.
+func (s capaSite) annotation(t *testing.T, pool, key string) string {
+	t.Helper()
+	return s.kubectl(t, "-n", "team", "get", pool, "-o", "jsonpath={.metadata.annotations."+strings.ReplaceAll(key, ".", `\.`)+"}")
+}

@@ -1,0 +1,160 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"github.com/google/go-cmp/cmp"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/internal/cli/iampolicy"
+	"github.com/cluster-api-berth/berth/test/awsfake"
+	"github.com/cluster-api-berth/berth/test/stack"
+)
+
+// buildWithBerth has a manager build the pools, and hands them over once it has stopped.
+func (s capaSite) buildWithBerth(t *testing.T, pools ...client.Object) {
+	t.Helper()
+	ctx := t.Context()
+	s.kubectl(t, "-n", "team", "annotate", "awsmachinepools,awsmanagedmachinepools", "--all", clusterv1.PausedAnnotation+"=true")
+	for _, pool := range pools {
+		must(s.cluster.CreatePool(ctx, stack.Pool{Infrastructure: pool, Replicas: 2}))(t)
+	}
+	command := []string{must(exec.LookPath("berth"))(t), "manager", "--poll-interval=1s"}
+	manager := must(s.StartManager(ctx, stack.Manager{Command: command, Env: awsfake.Environ(os.Getenv("AWS_ENDPOINT_URL"))}))(t)
+	check(t, stack.Wait(ctx, time.Minute, func() error {
+		ready := s.kubectl(t, "-n", "team", "get", "awsmachinepools,awsmanagedmachinepools", "-o", `jsonpath={range .items[*]}{.metadata.name}={.status.ready} {end}`)
+		if strings.Count(ready, "=true") < len(pools) {
+			return errors.New(ready + manager.Tail(10))
+		}
+		return nil
+	}))
+	manager.Stop()
+	for _, pool := range pools {
+		check(t, s.Client.Patch(ctx, pool, stack.MergePatch(`{"metadata": {"annotations": {%q: "berth"}}}`, clusterv1.PausedAnnotation)))
+	}
+	s.kubectl(t, "-n", "team", "annotate", "awsmachinepool/group", "awsmanagedmachinepool/nodes", clusterv1.PausedAnnotation+"-")
+	s.cloud.TakeCalls()
+}
+
+func TestRelease(t *testing.T) {
+	s := newCAPASite(t)
+	ctx, region := t.Context(), s.cloud.Default()
+	groups := autoscaling.NewFromConfig(s.cloud.Config())
+	plain, named, lookedUp, narrow := stack.NewPool("plain"), stack.NewPool("named"), stack.NewPool("looked-up"), stack.NewPool("narrow")
+	plain.Spec.AdditionalTags = map[string]string{"team": "a"}
+	plain.Spec.AWSLaunchTemplate.InstanceMetadataOptions = &infrav1.InstanceMetadataOptions{HTTPTokens: "required"}
+	named.Spec.AWSLaunchTemplate.Name = "own-name"
+	lookedUp.Spec.AWSLaunchTemplate.AMI = infrav1.AMIReference{EKSLookupType: infrav1.AmazonLinux2023}
+	narrow.Spec.Placement = &infrav1.Placement{MaxZones: 1}
+	bare, custom, imageless := stack.NewManagedPool("bare"), stack.NewManagedPool("custom"), stack.NewManagedPool("imageless")
+	bare.Spec.Scaling.MinSize = nil
+	custom.Spec.AWSLaunchTemplate = &infrav1.AWSLaunchTemplate{InstanceType: "m5.large", AMI: infrav1.AMIReference{ID: awsfake.DefaultImage}}
+	imageless.Spec.AWSLaunchTemplate = &infrav1.AWSLaunchTemplate{InstanceType: "m5.large"}
+	imageless.Spec.AMIType = "AL2023_x86_64_STANDARD"
+	must(groups.CreateAutoScalingGroup(ctx, &autoscaling.CreateAutoScalingGroupInput{
+		AutoScalingGroupName: new("taken"), MinSize: new(int32(0)), MaxSize: new(int32(0)),
+		VPCZoneIdentifier: &s.cluster.Network.Private[0].ID, LaunchTemplate: &astypes.LaunchTemplateSpecification{LaunchTemplateName: new("group")},
+	}))(t)
+	s.buildWithBerth(t, plain, named, lookedUp, narrow, stack.NewPool("taken"), bare, custom, imageless)
+	release := func(arguments string) result { return berth("", strings.Fields("release "+arguments)...) }
+	const safe = "ok CAPA would replace no node"
+
+	release("plain").want(t, exitFailed, "no sign of CAPA's pool controllers")
+	s.installCAPA(t)
+	s.setArguments(t, "infrastructure-aws", "--feature-gates=MachinePool=false")
+	release("plain").want(t, exitFailed, "gate is off")
+	s.setArguments(t, "infrastructure-aws")
+
+	release("group").want(t, 0, "it is not Berth's")
+	release("plain looked-up bare custom --dry-run").want(t, 0, "team/plain "+safe, "team/looked-up "+safe, "team/bare "+safe, "team/custom "+safe)
+	release("plain named").want(t, exitFailed, "is not called named", "nothing was changed")
+	release("taken").want(t, exitFailed, "its group is called taken-")
+	release("narrow").want(t, exitFailed, "CAPA ignores spec.placement", "CAPA would move it at once", "spec.subnets: "+*region.Group("narrow").VPCZoneIdentifier)
+	release("imageless").want(t, exitFailed, "has no image")
+
+	for _, c := range []struct {
+		pool        client.Object
+		edit, undo  string
+		status      int
+		explanation string
+	}{
+		{plain, `{"awsLaunchTemplate": {"instanceType": "t3.large"}}`, `{"awsLaunchTemplate": {"instanceType": "m5.large"}}`, exitFailed, "another instanceType than"},
+		{plain, `{"awsLaunchTemplate": {"enclaveOptions": {"enabled": false}}}`, `{"awsLaunchTemplate": {"enclaveOptions": null}}`, exitFailed, "another enclaveOptions than"},
+		{plain, `{"availabilityZones": ["us-east-1z"]}`, `{"availabilityZones": null}`, exitFailed, "give it no subnets"},
+		{plain, `{"availabilityZones": ["us-east-1a", "us-east-1b", "us-east-1c"]}`, `{"availabilityZones": null}`, exitFailed, s.cluster.Network.Public[0].ID},
+		{narrow, `{"subnets": [{"filters": [{"name": "subnet-id", "values": ["` + *region.Group("narrow").VPCZoneIdentifier + `"]}]}]}`, `{"subnets": null}`, 0, safe},
+		{lookedUp, `{"awsLaunchTemplate": {"ami": null}}`, `{}`, exitFailed, "another image than"},
+		{lookedUp, `{"refreshPreferences": {"disable": true}}`, `{}`, 0, "start no refresh"},
+		{bare, `{"amiVersion": "1.33.0-29990101"}`, `{"amiVersion": null}`, exitFailed, "would change its release"},
+	} {
+		check(t, s.Client.Patch(ctx, c.pool, stack.MergePatch(`{"spec": %s}`, c.edit)))
+		release(c.pool.GetName()+" --dry-run").want(t, c.status, c.explanation)
+		check(t, s.Client.Patch(ctx, c.pool, stack.MergePatch(`{"spec": %s}`, c.undo)))
+	}
+	release("bare --patch").want(t, 0, "cluster.x-k8s.io/paused: null", "scaling: maxSize: 10 minSize: 1")
+	if writes := s.cloud.Calls().Writes(); len(writes) > 0 {
+		t.Fatalf("changed AWS: %v", writes.Actions())
+	}
+
+	// What a release repairs.
+	check(t, s.Client.Status().Patch(ctx, custom, stack.MergePatch(`{"status": {"launchTemplateVersion": "7"}}`)))
+	check(t, s.Client.Status().Patch(ctx, bare, stack.MergePatch(`{"status": {"launchTemplateVersion": "1"}}`)))
+	const appliedTags = "sigs.k8s.io/cluster-api-provider-aws-last-applied-tags"
+	s.kubectl(t, "-n", "team", "annotate", "--overwrite", "awsmachinepool", "plain", appliedTags+`={"team":"a","gone":"b"}`)
+	for _, name := range []string{"berth-drain", "another"} {
+		must(groups.PutLifecycleHook(ctx, &autoscaling.PutLifecycleHookInput{
+			AutoScalingGroupName: new("plain"), LifecycleHookName: &name, LifecycleTransition: new("autoscaling:EC2_INSTANCE_TERMINATING"),
+		}))(t)
+	}
+	earlier := s.cloud.TakeCalls()
+	release("custom --patch").want(t, exitFailed, "a patch in Git cannot make that repair")
+
+	s.cloud.SetHook(func(call awsfake.Call) awsfake.Fault {
+		if !call.Write {
+			return awsfake.Fault{}
+		}
+		if s.annotation(t, "awsmachinepool/plain", infrav1.PausedAnnotation) == "" {
+			t.Error("the hook is removed while Berth may still run the pool")
+		}
+		return awsfake.AccessDenied
+	})
+	release("plain").want(t, exitFailed, "it was not released")
+	s.cloud.SetHook(nil)
+	pauses := func(pool string) string {
+		return s.annotation(t, pool, clusterv1.PausedAnnotation) + s.annotation(t, pool, infrav1.PausedAnnotation)
+	}
+	if got := pauses("awsmachinepool/plain"); got != infrav1.HandedOver {
+		t.Errorf("after a failed release the pauses are %q", got)
+	}
+
+	release("plain bare custom").want(t, 0, "would delete the lifecycle hook another", "team/plain ok it is released", "team/bare ok it is released", "team/custom ok it is released")
+	for _, pool := range []client.Object{bare, custom} {
+		check(t, s.Client.Get(ctx, client.ObjectKeyFromObject(pool), pool))
+	}
+	hooks := region.Hooks("plain")
+	if diff := cmp.Diff(
+		[]any{"", `{"team":"a"}`, "capa", "1", "", int32(1), 1, "another"},
+		[]any{
+			pauses("awsmachinepool/plain") + pauses("awsmanagedmachinepool/bare"), s.annotation(t, "awsmachinepool/plain", appliedTags), bare.Annotations[infrav1.OriginAnnotation],
+			custom.Status.LaunchTemplateVersion, s.kubectl(t, "-n", "team", "get", "awsmanagedmachinepool/bare", "-o", "jsonpath={.status.launchTemplateVersion}"),
+			*bare.Spec.Scaling.MinSize, len(hooks), *hooks[0].LifecycleHookName,
+		}); diff != "" {
+		t.Error(diff)
+	}
+	berth("", "doctor").want(t, 0, "handover ok")
+	for _, call := range slices.Concat(earlier, s.cloud.Calls()) {
+		if action := call.Service + ":" + call.Action; call.Action != "PutLifecycleHook" && !slices.Contains(iampolicy.Release().Calls(), action) {
+			t.Errorf("the policy lacks %s", action)
+		}
+	}
+}

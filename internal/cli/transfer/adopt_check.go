@@ -1,0 +1,154 @@
+package transfer
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/internal/cli/doctor"
+	"github.com/cluster-api-berth/berth/internal/cli/plan"
+	"github.com/cluster-api-berth/berth/internal/cli/terminal"
+	"github.com/cluster-api-berth/berth/internal/pool/ownership"
+)
+
+// The checks that a user may skip, for knowing more than the cluster shows.
+const (
+	CheckCAPA        = "capa"
+	CheckManager     = "manager"
+	CheckPermissions = "permissions"
+	CheckPlan        = "plan"
+)
+
+// Adoption hands some pools over to Berth.
+type Adoption struct {
+	Client client.Client
+	Site   *doctor.Site
+	Pools  []*Pool
+	Skip   []string
+	IAM    doctor.IAMOptions
+	// ReadAWS completes a plan's input.
+	ReadAWS func(*plan.Input) error
+}
+
+// Check changes nothing. The pools may be handed over if its report is healthy.
+func (a *Adoption) Check(ctx context.Context) (doctor.Report, error) {
+	var report doctor.Report
+	report.Add("crds", "both pool CRDs are Berth's", a.Site.CRDFindings())
+	for _, check := range []struct {
+		name, clear string
+		run         func(context.Context) findings
+	}{
+		{CheckCAPA, "CAPA will leave these pools alone", a.checkCAPA},
+		{CheckManager, "Berth's manager is running, and watches these pools", a.checkManager},
+		{CheckPermissions, "IAM allows every call that the manager makes", a.checkPermissions},
+	} {
+		if slices.Contains(a.Skip, check.name) {
+			report.Add(check.name, "", findings{{Status: doctor.Skipped, Message: "skipped as asked"}})
+		} else {
+			report.Add(check.name, check.clear, check.run(ctx))
+		}
+	}
+	var planned *plan.Plan
+	if !slices.Contains(a.Skip, CheckPlan) {
+		input := plan.Input{Pools: manifests(a.Pools)}
+		err := a.ReadAWS(&input)
+		if err == nil {
+			planned, err = plan.Make(input)
+		}
+		if err != nil {
+			return report, err
+		}
+	}
+	for i, pool := range a.Pools {
+		found := a.checkPool(ctx, pool)
+		switch {
+		case ownership.HandedOver(pool.Object):
+			found.add(doctor.OK, "", "it is handed over already")
+		case planned == nil:
+			found.add(doctor.Skipped, "", "it was not compared with AWS, so Berth may replace its nodes")
+		default:
+			found = append(found, whatWouldChange(pool, &planned.Pools[i])...)
+		}
+		report.Add(pool.Key(), "", found)
+	}
+	return report, nil
+}
+
+func (a *Adoption) checkCAPA(context.Context) findings {
+	if !a.Site.HasCAPA() || !slices.ContainsFunc(a.Pools, func(pool *Pool) bool { return pool.Group != nil }) {
+		return nil
+	}
+	found := a.Site.CAPAVersionFindings()
+	for i := range found {
+		if found[i].Status == doctor.Warning {
+			found[i].Status, found[i].Fix = doctor.Problem, found[i].Fix+", and add --skip-check="+CheckCAPA
+		}
+	}
+	return found
+}
+
+func (a *Adoption) checkManager(context.Context) findings {
+	var found findings
+	for _, pool := range a.Pools {
+		if manager := a.Site.ManagerOf(pool.Object); manager == nil {
+			found.refuse("widen the manager's --namespace or --watch-filter", "no manager of Berth watches %s", pool.Key())
+		} else if !manager.Running {
+			found.refuse("start it; `berth doctor` says more. If it runs outside the cluster with no lease, add --skip-check="+CheckManager, "Berth's manager is not running")
+			break
+		}
+	}
+	return found
+}
+
+func (a *Adoption) checkPermissions(ctx context.Context) findings {
+	a.Site.AskIAM(ctx, a.IAM, manifests(a.Pools))
+	return a.Site.PermissionFindings()
+}
+
+func (a *Adoption) checkPool(ctx context.Context, pool *Pool) findings {
+	var found findings
+	cluster := a.Site.Stored(clusterv1.ClusterKind, pool.Namespace, pool.Cluster.Name)
+	clusterPaused, _, _ := unstructured.NestedBool(cluster.Object, "spec", "paused")
+	switch paused := pool.annotation(clusterv1.PausedAnnotation); {
+	case pool.Object.GetDeletionTimestamp() != nil:
+		found.refuse("let the deletion finish", "it is being deleted")
+	case clusterPaused:
+		found.refuse("unpause the Cluster", "its Cluster is paused")
+	case paused != nil && !ownership.HandedOver(pool.Object):
+		found.refuse("remove the annotation "+clusterv1.PausedAnnotation+" once the pause is over", "someone has paused it")
+	case pool.annotation(infrav1.PausedAnnotation) != nil:
+		found.refuse("remove the annotation "+infrav1.PausedAnnotation, "it is paused for Berth")
+	default:
+		if err := a.Client.Patch(ctx, pool.Object.DeepCopy(), handOver(), client.DryRunAll); err != nil {
+			found.refuse("remove the cause; `berth doctor` checks CAPA's webhooks", "the API server would refuse the annotation: %v", err)
+		}
+	}
+	return found
+}
+
+// whatWouldChange is all that adoption reads of a plan.
+func whatWouldChange(pool *Pool, planned *plan.Pool) findings {
+	var found findings
+	explain := "`berth explain " + pool.Key() + " --from-cluster --live` shows why"
+	_, status := plan.Translate(&pool.Pool)
+	switch change := planned.Change; {
+	case planned.Error != nil:
+		found.refuse("edit its placement fields; "+explain, "Berth cannot place it: %s", planned.Error.Message)
+	case change.Action == plan.Create && (status.Ready || status.Replicas > 0):
+		found.refuse("check that the AWS profile is for the pool's account, and that the pool has CAPA's finalizer",
+			"it is running, but Berth finds no group or nodegroup of its own in AWS, and would build another")
+	case change.Action == plan.Create:
+		found.add(doctor.OK, "", "it has nothing in AWS yet, and Berth would build it")
+	case change.Action == plan.Hold || change.Action == plan.Report:
+		found.add(doctor.Warning, explain, "Berth's rules give other subnets. It stays where it is, with the reason %s", infrav1.SubnetDriftReason)
+	case change.Differs():
+		found.refuse("name its present subnets in the pool's spec; "+explain, "Berth would move it to other subnets, which replaces %s", terminal.Count(change.Replaced, "node"))
+	default:
+		found.add(doctor.OK, "", "it keeps its subnets and its %s", terminal.Count(change.Instances, "node"))
+	}
+	return found
+}

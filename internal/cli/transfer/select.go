@@ -1,0 +1,121 @@
+// Package transfer hands pools from CAPA to Berth, and back.
+package transfer
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/cluster-api-berth/berth/internal/cli/doctor"
+	"github.com/cluster-api-berth/berth/internal/cli/manifest"
+)
+
+// Selection chooses the pools that match all of its parts that are set.
+type Selection struct {
+	// Names are written [KIND/][NAMESPACE/]NAME.
+	Names []string
+	// Cluster is written [NAMESPACE/]NAME.
+	Cluster  string
+	Selector labels.Selector
+}
+
+// Pool is a chosen pool.
+type Pool struct {
+	manifest.Pool
+	// Object is the pool as the API server had it when it was checked.
+	Object *unstructured.Unstructured
+}
+
+// Key is NAMESPACE/NAME.
+func (p *Pool) Key() string { return p.Namespace + "/" + p.Name }
+
+// From returns at least one pool, or an error that says why there is none.
+func (s Selection) From(site *doctor.Site) ([]*Pool, error) {
+	var cluster *manifest.Cluster
+	if s.Cluster != "" {
+		var err error
+		if cluster, err = site.Objects.Cluster(s.Cluster); err != nil {
+			return nil, err
+		}
+	}
+	var pools []*Pool
+	for _, pool := range site.Objects.Pools {
+		object := site.Stored(pool.Kind, pool.Namespace, pool.Name)
+		if (cluster == nil || pool.Cluster == cluster) && (s.Selector == nil || s.Selector.Matches(labels.Set(object.GetLabels()))) {
+			pools = append(pools, &Pool{Pool: pool, Object: object})
+		}
+	}
+	if len(s.Names) > 0 {
+		return named(pools, s.Names, site.Objects.Notes)
+	}
+	if len(pools) == 0 {
+		return nil, errors.New("no pool matches")
+	}
+	return pools, nil
+}
+
+func named(pools []*Pool, names, notes []string) ([]*Pool, error) {
+	var chosen []*Pool
+	for _, name := range names {
+		matches := slices.DeleteFunc(slices.Clone(pools), func(p *Pool) bool { return !p.isCalled(name) })
+		switch {
+		case len(matches) == 0:
+			// A note tells of a pool that was left out for a broken reference.
+			short := name[strings.LastIndex(name, "/")+1:]
+			notes = slices.DeleteFunc(slices.Clone(notes), func(note string) bool { return !strings.Contains(note, short) })
+			return nil, errors.New(strings.Join(append([]string{fmt.Sprintf("no pool %q matches", name)}, notes...), "\n"))
+		case len(matches) > 1:
+			return nil, fmt.Errorf("several pools are called %q; name one, such as %s/%s or %s/%s", name,
+				matches[0].Kind, matches[0].Key(), matches[1].Kind, matches[1].Key())
+		case !slices.Contains(chosen, matches[0]):
+			chosen = append(chosen, matches[0])
+		}
+	}
+	return chosen, nil
+}
+
+func (p *Pool) isCalled(name string) bool {
+	// kubectl writes a kind in lower case, and may add its group.
+	if first, rest, found := strings.Cut(name, "/"); found {
+		if kind, _, _ := strings.Cut(first, "."); strings.EqualFold(strings.TrimSuffix(kind, "s"), p.Kind) {
+			name = rest
+		}
+	}
+	return name == p.Name || name == p.Key()
+}
+
+// GitOpsTool names the tool that applies the pool from Git, if its marks show one.
+func (p *Pool) GitOpsTool() string {
+	labels := p.Object.GetLabels()
+	switch {
+	case labels["kustomize.toolkit.fluxcd.io/name"] != "" || labels["helm.toolkit.fluxcd.io/name"] != "":
+		return "Flux"
+	case labels["argocd.argoproj.io/instance"] != "" || p.Object.GetAnnotations()["argocd.argoproj.io/tracking-id"] != "":
+		return "Argo CD"
+	}
+	return ""
+}
+
+func manifests(pools []*Pool) []manifest.Pool {
+	list := make([]manifest.Pool, len(pools))
+	for i, pool := range pools {
+		list[i] = pool.Pool
+	}
+	return list
+}
+
+// findings collects what a check has to say of one pool.
+type findings []doctor.Finding
+
+func (f *findings) add(status doctor.Status, fix, format string, args ...any) {
+	*f = append(*f, doctor.Finding{Status: status, Message: fmt.Sprintf(format, args...), Fix: fix})
+}
+
+func (f *findings) refuse(fix, format string, args ...any) {
+	f.add(doctor.Problem, fix, format, args...)
+}
+func (f *findings) warn(format string, args ...any) { f.add(doctor.Warning, "", format, args...) }
