@@ -1,4 +1,5 @@
-# Apply this to CAPA's infrastructure-components.yaml, to leave the two pool kinds to Berth.
+# For installs in which Berth runs every pool, and CAPA none. With its gate off, CAPA writes no bootstrap data for the
+# EKSConfig or NodeadmConfig of a MachinePool. ../hand-over has no such limit: see docs/book/src/switching.md before you change over.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:

@@ -10,10 +10,26 @@ import (
 	"github.com/cluster-api-berth/berth/test/stack"
 )
 
-func TestTheComponentTakesThePoolsOutOfCAPA(t *testing.T) {
+var landmarks = regexp.MustCompile(`\S+\.infrastructure\S+|--feature-gates\S+|not-handed-over`)
+
+func kustomize(t *testing.T, directory string) string {
 	kubectl := filepath.Join(must(stack.Install("envtest"))(t), "kubectl")
-	built := must(stack.Run(t.Context(), nil, kubectl, "kustomize", "testdata/beside-capa"))(t)
-	check(t, differ(regexp.MustCompile(`\S+\.infrastructure\S+|--feature-gates\S+`).FindAllString(built, -1), []string{
+	return must(stack.Run(t.Context(), nil, kubectl, "kustomize", "--load-restrictor=LoadRestrictionsNone", directory))(t)
+}
+
+func TestTheHandOverComponentKeepsCAPAsGateAndEntries(t *testing.T) {
+	const group = ".infrastructure.cluster.x-k8s.io"
+	got := landmarks.FindAllString(kustomize(t, withComponent), -1)
+	check(t, differ(got, []string{
+		"rosamachinepools" + group,
+		"--feature-gates=EKS=${CAPA_EKS:=true},MachinePool=${EXP_MACHINE_POOL:=false}",
+		"not-handed-over", "default.awsmachinepool" + group, "not-handed-over", "default.awsmanagedmachinepool" + group, "default.awscluster" + group,
+		"not-handed-over", "validation.awsmachinepool" + group, "not-handed-over", "validation.awsmanagedmachinepool" + group, "validation.awscluster" + group,
+	}))
+}
+
+func TestTheComponentTakesThePoolsOutOfCAPA(t *testing.T) {
+	check(t, differ(landmarks.FindAllString(kustomize(t, "testdata/beside-capa"), -1), []string{
 		"rosamachinepools.infrastructure.cluster.x-k8s.io",
 		"--feature-gates=EKS=${CAPA_EKS:=true},MachinePool=${EXP_MACHINE_POOL:=false}",
 		"--feature-gates=MachinePool=false",

@@ -1,0 +1,2 @@
+resources: [../beside-capa/components.yaml]
+components: [../../../../config/hand-over]

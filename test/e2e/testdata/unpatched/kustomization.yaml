@@ -1,0 +1,1 @@
+resources: [../beside-capa/components.yaml]
