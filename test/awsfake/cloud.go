@@ -47,6 +47,8 @@ type Timing struct {
 	NodegroupCreate time.Duration
 	NodegroupUpdate time.Duration
 	NodegroupDelete time.Duration
+	NodegroupDrain  time.Duration // EKS's own hook holds an instance that leaves a nodegroup
+	DesiredSizeLag  time.Duration // a nodegroup's desiredSize misses a terminate call's decrement
 }
 
 // Cloud is all of AWS: its accounts, a clock and a record of calls. It is safe for concurrent use.
@@ -61,6 +63,7 @@ type Cloud struct {
 	callers  map[string]caller
 	calls    Calls
 	hook     func(Call) Fault
+	onEnd    func(End)
 }
 
 // caller is whom an access key stands for.

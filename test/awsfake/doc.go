@@ -13,7 +13,9 @@
 //
 // Time: nothing runs in the background. Each look at a region first plays what has come due on the
 // clock, by the durations in Timing. Freeze the clock with Options.Now and move it with Cloud.Advance.
-// Lifecycle hooks are stored, but hold no instance.
+//
+// Terminations: terminating lifecycle hooks hold instances (termination.go), and Region.Ends and
+// Cloud.OnEnd say when and why each one stopped. Launching hooks are stored, but hold no instance.
 //
 // Calls and faults: Cloud.Calls is the record, and Cloud.SetHook decides what goes wrong:
 //
@@ -24,8 +26,8 @@
 //		return awsfake.Fault{}
 //	})
 //
-// A Region's methods seed it (seed.go), act on it from outside (outside.go) and return copies of
-// what it holds (inspect.go). services.go lists the actions.
+// A Region's methods seed it (seed.go), act on it from outside (outside.go), falsify its replies
+// (lies.go), return copies of what it holds (inspect.go) and save it (saved.go). services.go lists the actions.
 //
 // The rules come from AWS's API models and guides, and were never compared with AWS itself. Where
 // those are unclear, the stand-in takes the reading that is harder on the caller. test/contract

@@ -22,7 +22,7 @@ func (r *Region) describeSubnets(in *ec2.DescribeSubnetsInput) (*ec2.DescribeSub
 			"state":                   func(s *types.Subnet) string { return string(s.State) },
 			"map-public-ip-on-launch": func(s *types.Subnet) string { return strconv.FormatBool(*s.MapPublicIpOnLaunch) },
 		},
-	}.list(r.cloud, r.subnets, in.SubnetIds, in.Filters, in.MaxResults, in.NextToken)
+	}.list(r.cloud, r.reportedSubnets(), in.SubnetIds, in.Filters, in.MaxResults, in.NextToken)
 	return &ec2.DescribeSubnetsOutput{Subnets: mapped(items, val), NextToken: token}, err
 }
 
@@ -35,7 +35,7 @@ func (r *Region) describeRouteTables(in *ec2.DescribeRouteTablesInput) (*ec2.Des
 			"route-table-id": id,
 			"vpc-id":         func(t *types.RouteTable) string { return *t.VpcId },
 		},
-	}.list(r.cloud, r.routeTables, in.RouteTableIds, in.Filters, in.MaxResults, in.NextToken)
+	}.list(r.cloud, r.reportedRouteTables(), in.RouteTableIds, in.Filters, in.MaxResults, in.NextToken)
 	return &ec2.DescribeRouteTablesOutput{RouteTables: mapped(items, val), NextToken: token}, err
 }
 
@@ -60,7 +60,7 @@ func (r *Region) describeInstanceTypeOfferings(in *ec2.DescribeInstanceTypeOffer
 	var offerings []types.InstanceTypeOffering
 	for _, t := range r.instanceTypes {
 		for _, zone := range r.zones {
-			if t.offeredIn(*zone.ZoneName) {
+			if t.offeredIn(*zone.ZoneName) && !slices.Contains(r.lies.ZonesWithoutOfferings, *zone.ZoneName) {
 				offerings = append(offerings, types.InstanceTypeOffering{InstanceType: types.InstanceType(t.Name), Location: zone.ZoneName, LocationType: in.LocationType})
 			}
 		}
@@ -89,6 +89,11 @@ func (r *Region) describeInstanceTypes(in *ec2.DescribeInstanceTypesInput) (*ec2
 func (r *Region) describeImages(in *ec2.DescribeImagesInput) (*ec2.DescribeImagesOutput, *Error) {
 	id := func(i *types.Image) string { return *i.ImageId }
 	images := kept(r.images, func(i *types.Image) bool {
+		// A deprecated image is still found by its id, and by its owner.
+		hidden := i.DeprecationTime != nil && !val(in.IncludeDeprecated) && len(in.ImageIds) == 0 && *i.OwnerId != r.Account.ID
+		if hidden || i.State == types.ImageStateDeregistered || slices.Contains(r.lies.MissingImages, *i.ImageId) {
+			return false
+		}
 		return len(in.Owners) == 0 || slices.Contains(in.Owners, *i.OwnerId) ||
 			(*i.OwnerId == r.Account.ID && slices.Contains(in.Owners, "self")) ||
 			(*i.OwnerId == eksImageOwner && slices.Contains(in.Owners, "amazon"))
@@ -110,6 +115,7 @@ func (r *Region) describeImages(in *ec2.DescribeImagesInput) (*ec2.DescribeImage
 
 func (r *Region) describeSecurityGroups(in *ec2.DescribeSecurityGroupsInput) (*ec2.DescribeSecurityGroupsOutput, *Error) {
 	id := func(g *types.SecurityGroup) string { return *g.GroupId }
+	groups := kept(r.securityGroups, func(g *types.SecurityGroup) bool { return !slices.Contains(r.lies.MissingSecurityGroups, id(g)) })
 	items, token, err := listing[*types.SecurityGroup]{
 		id: id, notFoundCode: "InvalidGroup.NotFound", paging: ec2Paging(5, 1000, 0),
 		tags: func(g *types.SecurityGroup) []types.Tag { return g.Tags },
@@ -118,7 +124,7 @@ func (r *Region) describeSecurityGroups(in *ec2.DescribeSecurityGroupsInput) (*e
 			"group-name": func(g *types.SecurityGroup) string { return *g.GroupName },
 			"vpc-id":     func(g *types.SecurityGroup) string { return *g.VpcId },
 		},
-	}.list(r.cloud, r.securityGroups, in.GroupIds, in.Filters, in.MaxResults, in.NextToken)
+	}.list(r.cloud, groups, in.GroupIds, in.Filters, in.MaxResults, in.NextToken)
 	return &ec2.DescribeSecurityGroupsOutput{SecurityGroups: mapped(items, val), NextToken: token}, err
 }
 

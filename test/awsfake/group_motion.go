@@ -17,13 +17,16 @@ import (
 // stepGroup does all that Auto Scaling would do to a group at the time t, and sets when to look again.
 func (r *Region) stepGroup(g *group, t time.Time) {
 	g.Due, g.Stalled = time.Time{}, false
-	for r.ageInstances(g, t) || r.resize(g, t) || r.replaceDue(g, t) || r.rebalance(g, t) {
+	for r.ageInstances(g, t) || r.resize(g, t) || r.replaceDue(g, t) || r.reshare(g, t) || r.rebalance(g, t) {
 		continue
 	}
 	g.stepRefresh(t)
 	for _, i := range g.Members {
 		g.wakeAt(i.Until, t)
 		g.wakeAt(i.ReplaceAt, t)
+		for _, wait := range i.Waits {
+			g.wakeAt(wait.Until, t)
+		}
 	}
 	g.wakeAt(g.GoneAt, t)
 	if g.deleting() && len(g.Members) == 0 && !t.Before(g.GoneAt) {
@@ -51,22 +54,24 @@ func (r *Region) ageInstances(g *group, t time.Time) (changed bool) {
 		switch {
 		case i.State == types.LifecycleStatePending && !t.Before(i.Until):
 			i.State, changed = types.LifecycleStateInService, true
-		case i.State == types.LifecycleStateTerminating && !t.Before(i.Until):
-			r.remove(g, i, t)
+		case i.Held():
+			changed = r.expireWait(g, i, t) || changed
+		case i.Leaving():
+			if !t.Before(i.Until) {
+				r.remove(g, i, t)
+				changed = true
+			}
+		case i.Unhealthy && !g.suspended("ReplaceUnhealthy") && !g.suspended("Terminate"):
+			r.terminate(g, i, EndHealthCheck, t)
 			changed = true
-		case i.State != types.LifecycleStateTerminating && i.Successor != "":
+		case i.Successor != "":
 			if !slices.ContainsFunc(g.Members, func(next *Instance) bool { return next.ID == i.Successor && next.State == types.LifecycleStatePending }) {
-				r.terminate(g, i, t)
+				r.terminate(g, i, i.Trigger, t)
 				changed = true
 			}
 		}
 	}
 	return changed
-}
-
-func (r *Region) terminate(g *group, i *Instance, t time.Time) {
-	i.State, i.Until, i.ReplaceAt = types.LifecycleStateTerminating, t.Add(r.cloud.options.Timing.Terminate), time.Time{}
-	r.record(g, t, "Terminating EC2 instance: "+i.ID, nil)
 }
 
 func (r *Region) remove(g *group, i *Instance, t time.Time) {
@@ -76,6 +81,13 @@ func (r *Region) remove(g *group, i *Instance, t time.Time) {
 	r.Terminated = append(slices.DeleteFunc(r.Terminated, func(old *Instance) bool { return t.Sub(old.Until) > time.Hour }), i)
 	if subnet := r.subnet(i.SubnetID); subnet != nil {
 		*subnet.AvailableIpAddressCount++
+	}
+	if r.vCPUQuota > 0 {
+		// There is room for another instance now.
+		for _, other := range kept(r.AllGroups, func(other *group) bool { return other.Stalled && other != g }) {
+			other.Due = t
+		}
+		g.Stalled = false
 	}
 }
 
@@ -91,51 +103,72 @@ func (r *Region) resize(g *group, t time.Time) (changed bool) {
 	switch size := len(kept(g.Members, (*Instance).counts)); {
 	case size < int(*g.DesiredCapacity):
 		return r.launch(g, g.AvailabilityZones, t) != nil
-	case size > int(*g.DesiredCapacity) && (g.deleting() || !g.suspended("Terminate")):
-		r.terminate(g, g.leastWanted(), t)
+	case size > 0 && g.deleting():
+		i := find(g.Members, (*Instance).counts)
+		r.terminate(g, i, i.deletionCause(), t)
+		return true
+	case size > int(*g.DesiredCapacity) && !g.suspended("Terminate"):
+		r.terminate(g, g.leastWanted(g.scaleInCandidates()), EndScaleIn, t)
 		return true
 	}
 	return false
 }
 
-// leastWanted is an instance in a zone that the group has left, or else the oldest in the fullest zone.
-func (g *group) leastWanted() *Instance {
+// leastWanted is a candidate in a zone that the group has left, or else the oldest in the fullest zone.
+func (g *group) leastWanted(candidates []*Instance) *Instance {
 	counts := g.countByZone()
 	for zone := range counts {
 		if !slices.Contains(g.AvailabilityZones, zone) {
 			counts[zone] += len(g.Members)
 		}
 	}
-	return slices.MaxFunc(kept(g.Members, (*Instance).counts), func(a, b *Instance) int { return cmp.Compare(counts[a.Zone], counts[b.Zone]) })
+	return slices.MaxFunc(candidates, func(a, b *Instance) int { return cmp.Compare(counts[a.Zone], counts[b.Zone]) })
 }
 
 // replace launches before it terminates.
-func (r *Region) replace(g *group, old *Instance, zones []string, t time.Time) (launched bool) {
+func (r *Region) replace(g *group, old *Instance, zones []string, cause EndCause, t time.Time) (launched bool) {
 	if g.suspended("Terminate") {
 		return false
 	}
 	old.Successor = "undecided" // so that its zone counts as emptier
 	successor := r.launch(g, zones, t)
-	old.Successor = val(successor).ID
+	if old.Successor = val(successor).ID; successor != nil {
+		old.Trigger = cause
+	}
 	return successor != nil
 }
 
 func (r *Region) replaceDue(g *group, t time.Time) (changed bool) {
 	due := find(g.Members, func(i *Instance) bool { return i.counts() && !i.ReplaceAt.IsZero() && !t.Before(i.ReplaceAt) })
-	return due != nil && !g.suspended("InstanceRefresh") && r.replace(g, due, g.AvailabilityZones, t)
+	switch f := g.activeRefresh(); {
+	case due == nil || g.suspended("InstanceRefresh"):
+		return false
+	case f == nil:
+		return r.replace(g, due, g.AvailabilityZones, EndNodegroupUpdate, t)
+	case f.launchesFirst(*g.DesiredCapacity):
+		return r.replace(g, due, g.AvailabilityZones, EndRefresh, t)
+	case !g.full() || g.suspended("Terminate"):
+		return false
+	}
+	r.terminate(g, due, EndRefresh, t)
+	return true
+}
+
+// full is true if all of the desired capacity is in service.
+func (g *group) full() bool {
+	return len(kept(g.Members, func(i *Instance) bool { return i.State == types.LifecycleStateInService })) >= int(*g.DesiredCapacity)
 }
 
 // rebalance moves one instance at a time. Another subnet in the same zone is no reason to move.
 func (r *Region) rebalance(g *group, t time.Time) (changed bool) {
-	moving := slices.ContainsFunc(g.Members, func(i *Instance) bool { return i.State != types.LifecycleStateInService })
-	if moving || len(g.Members) == 0 || g.suspended("AZRebalance") {
+	if !g.steady() || len(g.Members) == 0 || g.suspended("AZRebalance") {
 		return false
 	}
-	old, counts := g.leastWanted(), g.countByZone()
+	old, counts := g.leastWanted(g.Members), g.countByZone()
 	better := kept(g.AvailabilityZones, func(zone string) bool {
 		return !slices.Contains(g.AvailabilityZones, old.Zone) || counts[zone]+1 < counts[old.Zone]
 	})
-	return len(better) > 0 && r.replace(g, old, better, t)
+	return len(better) > 0 && r.replace(g, old, better, EndRebalance, t)
 }
 
 // launch tries the emptiest of zones first. It returns nil, and records why, if all fail.
@@ -177,12 +210,16 @@ func (r *Region) launchIn(g *group, recipe recipe, zone string, t time.Time) (*I
 		return nil, fmt.Errorf("there are not enough free addresses in the subnets in %s to satisfy the requested number of instances", zone)
 	}
 	subnet, version := subnets[g.countByZone()[zone]%len(subnets)], recipe.version
+	tags := g.instanceTags(version)
+	if err := cmp.Or(r.checkInstanceTags(tags, version.LaunchTemplateData), r.checkQuota(offered[0])); err != nil {
+		return nil, err
+	}
 	*subnet.AvailableIpAddressCount--
 	i := &Instance{
 		ID: r.cloud.newID("i"), Group: *g.AutoScalingGroupName, VPCID: *subnet.VpcId, SubnetID: *subnet.SubnetId, Zone: zone,
 		Type: offered[0], ImageID: *version.LaunchTemplateData.ImageId,
 		TemplateID: *version.LaunchTemplateId, TemplateName: *version.LaunchTemplateName, TemplateVersion: *version.VersionNumber,
-		Tags: g.instanceTags(version), Launched: t,
+		Tags: tags, Launched: t, Spot: g.launchesSpot(version),
 		State: types.LifecycleStatePending, Until: t.Add(r.cloud.options.Timing.Launch),
 	}
 	g.Members = append(g.Members, i)

@@ -23,7 +23,7 @@ func (g *group) putTags(tags []types.Tag) *Error {
 	for _, tag := range tags {
 		added[val(tag.Key)] = val(tag.Value)
 	}
-	if _, err := withTags(GroupTags(g.Tags), added, invalid); err != nil {
+	if _, err := groupTagRules.apply(GroupTags(g.Tags), added); err != nil {
 		return err
 	}
 	for _, tag := range tags {
@@ -143,7 +143,7 @@ func (g *group) putHook(in types.LifecycleHook) *Error {
 	switch {
 	case !hookName.MatchString(val(hook.LifecycleHookName)):
 		return invalid("A lifecycle hook's name has 1 to 255 letters, digits, -, _ and /")
-	case !slices.Contains([]string{"autoscaling:EC2_INSTANCE_LAUNCHING", "autoscaling:EC2_INSTANCE_TERMINATING"}, val(hook.LifecycleTransition)):
+	case !slices.Contains([]string{"autoscaling:EC2_INSTANCE_LAUNCHING", terminatingTransition}, val(hook.LifecycleTransition)):
 		return invalid("'LifecycleTransition' is missing or invalid")
 	case *hook.DefaultResult != "ABANDON" && *hook.DefaultResult != "CONTINUE":
 		return invalid("'DefaultResult' must be CONTINUE or ABANDON")
@@ -180,7 +180,10 @@ func (r *Region) deleteLifecycleHook(in *autoscaling.DeleteLifecycleHookInput) (
 	if i < 0 {
 		return nil, invalid("No Lifecycle Hook found with name %s for group %s", val(in.LifecycleHookName), *g.AutoScalingGroupName)
 	}
-	g.Hooks = slices.Delete(g.Hooks, i, i+1)
+	g.Hooks, g.Due = slices.Delete(g.Hooks, i, i+1), r.cloud.now()
+	for _, held := range kept(g.Members, (*Instance).Held) {
+		r.release(held, *in.LifecycleHookName, proceed, g.Due)
+	}
 	return &autoscaling.DeleteLifecycleHookOutput{}, nil
 }
 

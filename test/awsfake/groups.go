@@ -23,6 +23,8 @@ type group struct {
 	// Stalled is true if the last launch failed.
 	Stalled bool
 	GoneAt  time.Time
+	// Resharing is true until the instances match a changed share of On-Demand and Spot.
+	Resharing bool
 }
 
 func autoScalingPaging(usual int32) paging { return paging{1, 100, usual, "ValidationError"} }
@@ -136,6 +138,9 @@ func (r *Region) configure(g *group, in *autoscaling.UpdateAutoScalingGroupInput
 		if err := r.acceptSource(source, &next); err != nil {
 			return err
 		}
+		if before, after := shareOf(g.MixedInstancesPolicy), shareOf(source.MixedInstancesPolicy); after != nil && (before == nil || *before != *after) {
+			g.Resharing = len(g.Members) > 0
+		}
 		next.LaunchTemplate, next.MixedInstancesPolicy = source.LaunchTemplate, source.MixedInstancesPolicy
 	}
 	g.AutoScalingGroup = next
@@ -165,7 +170,11 @@ func (r *Region) deleteGroup(in *autoscaling.DeleteAutoScalingGroupInput) (*auto
 	if err != nil {
 		return nil, err
 	}
-	if len(g.Members) > 0 && !val(in.ForceDelete) {
+	switch {
+	case val(in.ForceDelete):
+	case !g.steady():
+		return nil, refuse("ScalingActivityInProgress", "You cannot delete an AutoScalingGroup while there are scaling activities in progress for that group.")
+	case len(g.Members) > 0:
 		return nil, refuse("ResourceInUse", "You cannot delete an AutoScalingGroup while there are instances still in the group.")
 	}
 	r.startDeleting(g, r.cloud.options.Timing.GroupDelete)

@@ -18,9 +18,9 @@ func (r *Region) Group(name string) *astypes.AutoScalingGroup {
 	return fromGroup(r, name, func(g *group) *astypes.AutoScalingGroup { return new(g.describe()) })
 }
 
-// Refreshes returns a group's instance refreshes, newest first.
+// Refreshes returns a group's instance refreshes of the last six weeks, newest first.
 func (r *Region) Refreshes(groupName string) []astypes.InstanceRefresh {
-	return fromGroup(r, groupName, (*group).describeRefreshes)
+	return fromGroup(r, groupName, r.recentRefreshes)
 }
 
 // Hooks returns a group's lifecycle hooks.

@@ -44,7 +44,7 @@ func (r *Region) createNodegroup(in *eks.CreateNodegroupInput) (*eks.CreateNodeg
 			n.DiskSize = cmp.Or(n.DiskSize, new(int32(20)))
 		}
 		n.Due = now.Add(r.cloud.options.Timing.NodegroupCreate)
-		if n.CreateFailure, r.nextNodegroupFailure = r.nextNodegroupFailure, nil; n.CreateFailure == nil {
+		if n.CreateFailure, r.nextNodegroupFailure = cmp.Or(r.nextNodegroupFailure, r.userDataIssue(n, data)), nil; n.CreateFailure == nil {
 			n.CreateFailure = r.buildGroup(n, data)
 		}
 		r.AllNodegroups = append(r.AllNodegroups, n)
@@ -78,7 +78,7 @@ func (r *Region) checkNodegroup(n *nodegroup, cluster *types.Cluster) *Error {
 		}
 	}
 	n.ScalingConfig = cmp.Or(n.ScalingConfig, &types.NodegroupScalingConfig{MinSize: new(int32(1)), MaxSize: new(int32(2)), DesiredSize: new(int32(2))})
-	_, badTags := withTags(nil, n.Tags, invalidParameter)
+	_, badTags := nodegroupTagRules.apply(nil, n.Tags)
 	return cmp.Or(badTags, checkScaling(*n.ScalingConfig), checkUpdateConfig(n.UpdateConfig), checkTaints(n.Taints))
 }
 
@@ -137,6 +137,9 @@ func (r *Region) nodeTemplate(n *nodegroup) (*ec2types.ResponseLaunchTemplateDat
 		return nil, invalidParameter("Launch template %s should not specify Spot options, hibernation or shutdown behavior", *t.LaunchTemplateId)
 	case slices.ContainsFunc(data.NetworkInterfaces, func(i ec2types.LaunchTemplateInstanceNetworkInterfaceSpecification) bool { return i.SubnetId != nil }):
 		return nil, invalidParameter("Launch template %s should not specify a subnet", *t.LaunchTemplateId)
+	case val(data.MetadataOptions).InstanceMetadataTags == ec2types.LaunchTemplateInstanceMetadataTagsStateEnabled:
+		// EKS's own tags have slashes.
+		return nil, refuse("InvalidRequestException", "%s", badMetadataTagKey("k8s.io/cluster-autoscaler/enabled"))
 	case data.InstanceType != "" && len(n.InstanceTypes) > 0:
 		return nil, invalidParameter("Cannot specify instance types in both the launch template and the request")
 	}
@@ -206,7 +209,11 @@ func (r *Region) groupPolicy(n *nodegroup, data *ec2types.ResponseLaunchTemplate
 		t = r.addTemplate(n.GroupName, map[string]string{clusterTag: *n.ClusterName, nodegroupTag: *n.NodegroupName})
 	}
 	version := r.addVersion(t, *data, nil)
-	return &astypes.MixedInstancesPolicy{LaunchTemplate: &astypes.LaunchTemplate{
+	distribution := &astypes.InstancesDistribution{}
+	if n.CapacityType == types.CapacityTypesSpot {
+		distribution.OnDemandPercentageAboveBaseCapacity = new(int32(0))
+	}
+	return &astypes.MixedInstancesPolicy{InstancesDistribution: distribution, LaunchTemplate: &astypes.LaunchTemplate{
 		LaunchTemplateSpecification: &astypes.LaunchTemplateSpecification{LaunchTemplateId: t.LaunchTemplateId, Version: new(strconv.FormatInt(*version.VersionNumber, 10))},
 		Overrides: mapped(nodeTypes(n, data), func(name string) astypes.LaunchTemplateOverrides {
 			return astypes.LaunchTemplateOverrides{InstanceType: &name}
@@ -234,7 +241,7 @@ func (r *Region) buildGroup(n *nodegroup, data *ec2types.ResponseLaunchTemplateD
 		},
 		LifecycleHookSpecificationList: []astypes.LifecycleHookSpecification{
 			{LifecycleHookName: new("Launch-LC-Hook"), LifecycleTransition: new("autoscaling:EC2_INSTANCE_LAUNCHING")},
-			{LifecycleHookName: new("Terminate-LC-Hook"), LifecycleTransition: new("autoscaling:EC2_INSTANCE_TERMINATING")},
+			{LifecycleHookName: new(eksDrainHook), LifecycleTransition: new(terminatingTransition)},
 		},
 	})
 	if err != nil {

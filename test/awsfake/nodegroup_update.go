@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
@@ -96,6 +97,9 @@ func (r *Region) updateNodegroupVersion(in *eks.UpdateNodegroupVersionInput) (*e
 		}
 		u := &nodegroupUpdate{Target: &target.Nodegroup}
 		r.startUpdate(n, types.UpdateTypeVersionUpdate, u)
+		if issue := r.userDataIssue(target, data); issue != nil {
+			u.Failure = &types.ErrorDetail{ErrorCode: types.ErrorCodeUnknown, ErrorMessage: issue.Message}
+		}
 		if g, missing := r.group(&n.GroupName); missing == nil && u.Failure == nil {
 			if err := r.configure(g, &autoscaling.UpdateAutoScalingGroupInput{MixedInstancesPolicy: r.groupPolicy(target, data)}); err != nil {
 				u.Failure = &types.ErrorDetail{ErrorCode: types.ErrorCodeNodeCreationFailure, ErrorMessage: &err.Message}
@@ -133,10 +137,21 @@ func (r *Region) upgraded(n *nodegroup, in *eks.UpdateNodegroupVersionInput) (*n
 		target.ReleaseVersion = data.ImageId
 	case *target.Version != *clusterVersion && *target.Version != *n.Version:
 		err = invalidParameter("Requested Nodegroup Kubernetes version %s is neither its own nor the cluster's, %s", *target.Version, *clusterVersion)
+	case in.ReleaseVersion != nil && *target.Version == *n.Version && releaseDate(*in.ReleaseVersion) < releaseDate(*n.ReleaseVersion):
+		err = invalidParameter("Requested Nodegroup release version %s is older than its own, %s", *in.ReleaseVersion, *n.ReleaseVersion)
 	default:
 		err = chooseRelease(target)
 	}
 	return target, data, err
+}
+
+// releaseDate is the end of an Amazon Linux release such as 1.33.0-20250701. Other releases count as the newest.
+func releaseDate(release string) string {
+	_, date, _ := strings.Cut(release, "-")
+	if _, err := time.Parse("20060102", date); err != nil {
+		return "99999999"
+	}
+	return date
 }
 
 // finishUpdate leaves the nodegroup ACTIVE even when the update fails, as EKS does.
@@ -158,6 +173,9 @@ func (r *Region) finishUpdate(n *nodegroup, t time.Time) {
 	default:
 		n.applyConfig(u.Config)
 		sizes := val(u.Config.ScalingConfig)
+		if sizes.DesiredSize != nil {
+			n.StaleUntil = time.Time{}
+		}
 		if err := r.configure(g, &autoscaling.UpdateAutoScalingGroupInput{MinSize: sizes.MinSize, MaxSize: sizes.MaxSize, DesiredCapacity: sizes.DesiredSize}); err != nil {
 			u.Status, u.Errors = types.UpdateStatusFailed, []types.ErrorDetail{{ErrorCode: types.ErrorCodeUnknown, ErrorMessage: &err.Message}}
 		}

@@ -25,6 +25,9 @@ type nodegroup struct {
 	Due           time.Time
 	CreateFailure *types.Issue
 	Updates       []*nodegroupUpdate // oldest first
+	// StaleSize is the desiredSize that EKS reports until StaleUntil.
+	StaleSize  int32
+	StaleUntil time.Time
 }
 
 var eksPaging = paging{1, 100, 100, "InvalidParameterException"}
@@ -62,11 +65,30 @@ func (r *Region) described(n *nodegroup) *types.Nodegroup {
 	described := n.Nodegroup
 	if g, missing := r.group(&n.GroupName); missing == nil && !g.deleting() {
 		described.ScalingConfig = &types.NodegroupScalingConfig{MinSize: g.MinSize, MaxSize: g.MaxSize, DesiredSize: g.DesiredCapacity}
+		if r.cloud.now().Before(n.StaleUntil) {
+			described.ScalingConfig.DesiredSize = new(n.StaleSize)
+		}
 	}
-	if n.Status == types.NodegroupStatusActive && len(n.Health.Issues) > 0 {
+	if n.Status != types.NodegroupStatusActive {
+		return &described
+	}
+	if n.LaunchTemplate != nil && r.templateCalled(*n.LaunchTemplate.Id) == nil {
+		described.Health = &types.NodegroupHealth{Issues: append(slices.Clone(n.Health.Issues), types.Issue{
+			Code: types.NodegroupIssueCodeEc2LaunchTemplateNotFound, ResourceIds: []string{*n.LaunchTemplate.Id},
+			Message: new("The Amazon EC2 Launch Template: " + *n.LaunchTemplate.Id + " was not found."),
+		})}
+	}
+	if len(described.Health.Issues) > 0 {
 		described.Status = types.NodegroupStatusDegraded
 	}
 	return &described
+}
+
+// lagDesiredSize keeps a group's nodegroup, if it has one, from seeing the next change of size for a while.
+func (r *Region) lagDesiredSize(g *group) {
+	if n := find(r.AllNodegroups, func(n *nodegroup) bool { return n.GroupName == *g.AutoScalingGroupName }); n != nil {
+		n.StaleSize, n.StaleUntil = *r.described(n).ScalingConfig.DesiredSize, r.cloud.now().Add(r.cloud.options.Timing.DesiredSizeLag)
+	}
 }
 
 func (r *Region) describeCluster(in *eks.DescribeClusterInput) (*eks.DescribeClusterOutput, *Error) {
@@ -137,7 +159,7 @@ func (r *Region) tagNodegroup(in *eks.TagResourceInput) (*eks.TagResourceOutput,
 	if len(in.Tags) == 0 {
 		return nil, refuse("BadRequestException", "No tags were given")
 	}
-	tags, err := withTags(n.Tags, in.Tags, invalidParameter)
+	tags, err := nodegroupTagRules.apply(n.Tags, in.Tags)
 	if err == nil {
 		n.Tags = tags
 	}

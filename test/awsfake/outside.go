@@ -15,17 +15,49 @@ func found[T any](value T, err *Error) T {
 	return value
 }
 
-// ReplaceInstance kills an instance at once, as a failed health check would. Its group launches another.
+// ReplaceInstance makes an instance vanish at once, past any hook. Its group launches another.
 // It reports whether the instance existed.
 func (r *Region) ReplaceInstance(id string) bool {
-	defer r.change()()
-	i := find(r.instances(), func(i *Instance) bool { return i.ID == id })
-	if i != nil {
-		g := found(r.group(&i.Group))
-		g.Due = r.cloud.now()
+	return r.disturb(id, func(g *group, i *Instance) bool {
+		r.powerOff(i, EndLost, g.Due)
 		r.remove(g, i, g.Due)
+		return true
+	})
+}
+
+// FailHealthCheck marks an instance unhealthy, so that its group terminates it, through its hooks,
+// as it launches another. It reports whether the instance existed and was not yet leaving.
+func (r *Region) FailHealthCheck(id string) bool {
+	return r.disturb(id, func(_ *group, i *Instance) bool {
+		i.Unhealthy = i.Unhealthy || !i.Leaving()
+		return !i.Leaving()
+	})
+}
+
+// ReclaimSpot stops a Spot instance at once. Its group's hooks still fire, and hold a machine that is
+// gone. It reports whether there was such an instance running.
+func (r *Region) ReclaimSpot(id string) bool {
+	return r.disturb(id, func(g *group, i *Instance) bool {
+		if !i.Spot || i.Off {
+			return false
+		}
+		r.powerOff(i, EndSpotReclaim, g.Due)
+		if i.Unhealthy = true; !i.Leaving() {
+			r.terminate(g, i, EndSpotReclaim, g.Due)
+		}
+		return true
+	})
+}
+
+func (r *Region) disturb(id string, act func(*group, *Instance) bool) bool {
+	defer r.change()()
+	i := r.instance(id)
+	if i == nil {
+		return false
 	}
-	return i != nil
+	g := found(r.group(&i.Group))
+	g.Due = r.cloud.now()
+	return act(g, i)
 }
 
 // Scale sets a group's desired capacity, within its bounds, as an autoscaler would.
@@ -75,6 +107,38 @@ func (r *Region) FailRefresh(groupName, reason string) bool {
 		g.endRefresh(astypes.InstanceRefreshStatusFailed, reason, r.cloud.now())
 	}
 	return running
+}
+
+// CancelRefresh cancels a group's running instance refresh as someone at the console would, and reports whether it had one.
+func (r *Region) CancelRefresh(groupName string) bool {
+	defer r.change()()
+	_, err := r.cancelRefresh(&autoscaling.CancelInstanceRefreshInput{AutoScalingGroupName: &groupName})
+	return err == nil
+}
+
+// SetVCPUQuota fails launches that would take the region's instances past so many vCPUs. Zero lifts it.
+// A nodegroup that cannot grow stays ACTIVE, as it does until EKS next checks its health.
+func (r *Region) SetVCPUQuota(vCPUs int32) {
+	defer r.change()()
+	r.vCPUQuota = vCPUs
+}
+
+// SetMetadataTagsDefault sets the account's default for templates that leave out InstanceMetadataTags.
+func (r *Region) SetMetadataTagsDefault(enabled bool) {
+	defer r.change()()
+	r.metadataTagsByDefault = enabled
+}
+
+// DeprecateImage drops another account's image from lookups. It still launches, and is found by its id.
+func (r *Region) DeprecateImage(id string) {
+	defer r.change()()
+	r.image(id).DeprecationTime = new(r.cloud.now().Format(imageTime))
+}
+
+// DeregisterImage deletes an image. The instances that run it stay.
+func (r *Region) DeregisterImage(id string) {
+	defer r.change()()
+	r.image(id).State = ec2types.ImageStateDeregistered
 }
 
 // FailNextNodegroup makes the next nodegroup end in CREATE_FAILED, with no Auto Scaling group.

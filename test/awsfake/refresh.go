@@ -16,7 +16,20 @@ type refresh struct {
 	Total     int32
 }
 
-const refreshPatience = time.Hour
+const (
+	refreshPatience = time.Hour
+	refreshMemory   = 6 * 7 * 24 * time.Hour
+)
+
+// launchesFirst is false if the refresh terminates an instance as it launches the replacement. It does
+// so without MaxHealthyPercentage, and when the bounds leave room below the group's size but none above.
+func (f *refresh) launchesFirst(size int32) bool {
+	p := val(f.Preferences)
+	if p.MaxHealthyPercentage == nil {
+		return false
+	}
+	return (size+1)*100 <= size**p.MaxHealthyPercentage || (size-1)*100 < size**p.MinHealthyPercentage
+}
 
 func (g *group) activeRefresh() *refresh {
 	if len(g.Refreshes) > 0 && g.Refreshes[0].EndTime == nil {
@@ -111,7 +124,9 @@ func (g *group) stepRefresh(t time.Time) {
 		g.wakeAt(f.NotBefore, t)
 	case f.Status == types.InstanceRefreshStatusCancelling:
 		g.endRefresh(types.InstanceRefreshStatusCancelled, "Cancelled due to user request.", t)
-	case left == 0:
+	case slices.ContainsFunc(g.Members, func(i *Instance) bool { return i.Held() && i.Trigger == EndRefresh }):
+		// The end of the wait wakes the group.
+	case left == 0 && (f.Total == 0 || g.full()):
 		source := g.source()
 		g.LaunchTemplate, g.MixedInstancesPolicy = source.LaunchTemplate, source.MixedInstancesPolicy
 		g.endRefresh(types.InstanceRefreshStatusSuccessful, "", t)
@@ -151,7 +166,7 @@ func (r *Region) describeRefreshes(in *autoscaling.DescribeInstanceRefreshesInpu
 	if err != nil {
 		return nil, err
 	}
-	refreshes := kept(g.describeRefreshes(), func(f types.InstanceRefresh) bool {
+	refreshes := kept(r.recentRefreshes(g), func(f types.InstanceRefresh) bool {
 		return len(in.InstanceRefreshIds) == 0 || slices.Contains(in.InstanceRefreshIds, *f.InstanceRefreshId)
 	})
 	key := func(f types.InstanceRefresh) string { return newestFirst(*f.InstanceRefreshId) }
@@ -159,6 +174,8 @@ func (r *Region) describeRefreshes(in *autoscaling.DescribeInstanceRefreshesInpu
 	return &autoscaling.DescribeInstanceRefreshesOutput{InstanceRefreshes: refreshes, NextToken: token}, err
 }
 
-func (g *group) describeRefreshes() []types.InstanceRefresh {
-	return mapped(g.Refreshes, func(f *refresh) types.InstanceRefresh { return f.InstanceRefresh })
+// recentRefreshes leaves out what Auto Scaling has forgotten.
+func (r *Region) recentRefreshes(g *group) []types.InstanceRefresh {
+	recent := kept(g.Refreshes, func(f *refresh) bool { return f.EndTime == nil || r.cloud.now().Sub(*f.StartTime) < refreshMemory })
+	return mapped(recent, func(f *refresh) types.InstanceRefresh { return f.InstanceRefresh })
 }

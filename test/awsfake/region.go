@@ -40,9 +40,13 @@ type Region struct {
 	history []pastResources
 	replies map[string]pastReply
 
-	launchFailures       map[string]string // by zone; "" is every zone
-	nextNodegroupFailure *ekstypes.Issue
-	nextUpdateFailure    *ekstypes.ErrorDetail
+	launchFailures        map[string]string // by zone; "" is every zone
+	nextNodegroupFailure  *ekstypes.Issue
+	nextUpdateFailure     *ekstypes.ErrorDetail
+	lies                  Lies
+	vCPUQuota             int32
+	metadataTagsByDefault bool
+	ends                  []End
 }
 
 // resources is what the API can change. Its types export their fields so that clone reaches them.

@@ -134,6 +134,8 @@ func (r *Region) addSecurityGroup(vpcID, name string, tags map[string]string) st
 	return id
 }
 
+const imageTime = "2006-01-02T15:04:05.000Z"
+
 // Image is an AMI to add. Every field has a default.
 type Image struct {
 	ID, Name, Owner string
@@ -156,7 +158,7 @@ func (r *Region) addImage(image Image) string {
 	}
 	r.images = append(r.images, &ec2types.Image{
 		ImageId: &image.ID, Name: &image.Name, OwnerId: new(cmp.Or(image.Owner, r.Account.ID)),
-		Architecture: architecture(image.ARM), CreationDate: new(image.Created.UTC().Format("2006-01-02T15:04:05.000Z")),
+		Architecture: architecture(image.ARM), CreationDate: new(image.Created.UTC().Format(imageTime)),
 		State: ec2types.ImageStateAvailable, VirtualizationType: ec2types.VirtualizationTypeHvm,
 		RootDeviceName: new("/dev/xvda"), RootDeviceType: ec2types.DeviceTypeEbs,
 		BlockDeviceMappings: []ec2types.BlockDeviceMapping{{DeviceName: new("/dev/xvda"), Ebs: &ec2types.EbsBlockDevice{VolumeSize: new(int32(8))}}},
@@ -202,5 +204,5 @@ func (r *Region) securityGroup(id string) *ec2types.SecurityGroup {
 }
 
 func (r *Region) image(id string) *ec2types.Image {
-	return find(r.images, func(i *ec2types.Image) bool { return *i.ImageId == id })
+	return find(r.images, func(i *ec2types.Image) bool { return *i.ImageId == id && i.State != ec2types.ImageStateDeregistered })
 }

@@ -2,6 +2,7 @@ package awsfake
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -10,21 +11,39 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 )
 
-// withTags returns old with added laid over it, if AWS's rules for tags allow that.
-func withTags(old, added map[string]string, refusal func(string, ...any) *Error) (map[string]string, *Error) {
+const maxTags = 50
+
+// tagRules are one service's rules for tags.
+type tagRules struct {
+	// text is what a key or a value may be.
+	text    *regexp.Regexp
+	refusal func(string, ...any) *Error
+}
+
+var (
+	ec2TagRules       = tagRules{regexp.MustCompile(`(?s)^.*$`), invalidValue}
+	groupTagRules     = tagRules{regexp.MustCompile(`^[\t\n\r\x{20}-\x{FFFD}\x{10000}-\x{10FFFF}]*$`), invalid}
+	nodegroupTagRules = tagRules{regexp.MustCompile(`^[\pL\pZ\pN_.:/=+\-@]*$`), invalidParameter}
+)
+
+// apply returns old with added laid over it, if the rules allow that.
+func (rules tagRules) apply(old, added map[string]string) (map[string]string, *Error) {
+	refusal := rules.refusal
 	for _, key := range slices.Sorted(maps.Keys(added)) {
 		switch {
 		case key == "" || utf8.RuneCountInString(key) > 128 || utf8.RuneCountInString(added[key]) > 256:
 			return nil, refusal("The tag %q needs a key of 1 to 128 characters and a value of 256 at most", key)
-		case strings.HasPrefix(key, "aws:"):
+		case !rules.text.MatchString(key) || !rules.text.MatchString(added[key]):
+			return nil, refusal("The key and value of the tag %q must match %s", key, rules.text)
+		case strings.HasPrefix(strings.ToLower(key), "aws:"):
 			return nil, refusal("Tag keys starting with 'aws:' are reserved for internal use")
 		}
 	}
 	tags := map[string]string{}
 	maps.Copy(tags, old)
 	maps.Copy(tags, added)
-	if len(tags) > 50 {
-		return nil, refusal("A resource has 50 tags at most")
+	if len(tags) > maxTags {
+		return nil, refusal("A resource has %d tags at most", maxTags)
 	}
 	return tags, nil
 }
@@ -46,7 +65,7 @@ func withEC2Tags(old map[string]string, added []types.Tag) (map[string]string, *
 	if len(EC2Tags(added)) != len(added) {
 		return nil, invalidValue("Duplicate tag key specified")
 	}
-	return withTags(old, EC2Tags(added), invalidValue)
+	return ec2TagRules.apply(old, EC2Tags(added))
 }
 
 func (r *Region) createEC2Tags(in *ec2.CreateTagsInput) (*ec2.CreateTagsOutput, *Error) {
@@ -74,7 +93,7 @@ func (r *Region) retag(ids []string, edit func(map[string]string) (map[string]st
 		var tags map[string]string
 		var err *Error
 		if strings.HasPrefix(id, "i-") {
-			instance := find(r.instances(), func(i *Instance) bool { return i.ID == id })
+			instance := r.instance(id)
 			if instance == nil {
 				return refuse("InvalidInstanceID.NotFound", "The instance ID '%s' does not exist", id)
 			}

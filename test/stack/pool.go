@@ -17,7 +17,7 @@ type Pool struct {
 	// Infrastructure is an AWSMachinePool or AWSManagedMachinePool. The MachinePool takes its name.
 	Infrastructure client.Object
 	Replicas       int32
-	// BootstrapData goes in the Secret <name>-bootstrap. By default it is a short cloud-config.
+	// BootstrapData goes in the Secret <name>-bootstrap. By default it is a short cloud-config, or MIME for a nodegroup.
 	BootstrapData string
 	// Unowned leaves the infrastructure's owner and cluster label for Cluster API to set.
 	Unowned bool
@@ -41,6 +41,11 @@ func NewManagedPool(name string) *v1beta2.AWSManagedMachinePool {
 	return pool
 }
 
+// MIME wraps a script as EKS wants the user data of a nodegroup that runs Amazon Linux.
+func MIME(script string) string {
+	return "MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=\"//\"\n\n--//\nContent-Type: text/x-shellscript\n\n" + script + "\n--//--\n"
+}
+
 // CreatePool creates a bootstrap Secret, a MachinePool and its infrastructure in the cluster's namespace.
 func (c *Cluster) CreatePool(ctx context.Context, pool Pool) (*clusterv1.MachinePool, error) {
 	name := pool.Infrastructure.GetName()
@@ -48,7 +53,11 @@ func (c *Cluster) CreatePool(ctx context.Context, pool Pool) (*clusterv1.Machine
 	if err != nil {
 		return nil, err
 	}
-	data := map[string][]byte{"format": []byte("cloud-config"), "value": []byte(cmp.Or(pool.BootstrapData, "#cloud-config\nruncmd: [kubeadm join]\n"))}
+	usual := "#cloud-config\nruncmd: [kubeadm join]\n"
+	if _, managed := pool.Infrastructure.(*v1beta2.AWSManagedMachinePool); managed {
+		usual = MIME("nodeadm init")
+	}
+	data := map[string][]byte{"format": []byte("cloud-config"), "value": []byte(cmp.Or(pool.BootstrapData, usual))}
 	if err := c.CreateSecret(ctx, name+"-bootstrap", data); err != nil {
 		return nil, err
 	}
