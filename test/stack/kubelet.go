@@ -6,25 +6,48 @@ import (
 
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coordinationv1 "k8s.io/client-go/applyconfigurations/coordination/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cluster-api-berth/berth/test/awsfake"
 )
 
+// A real kubelet renews its lease this often.
+const leaseInterval = 10 * time.Second
+
 // Kubelet stands for the kubelets of some instances and for the cloud controller: an instance in
-// service gets a Ready Node named after it, and the Node goes when the instance does.
+// service gets a Ready Node named after it, and the Node goes when the machine stops. A lifecycle
+// hook keeps both running.
 type Kubelet struct {
 	Client client.Client
 	// Instances is usually a Cloud's or Region's method. Leave an instance out to keep it from joining.
 	Instances func() []*awsfake.Instance
+	// Unreachable, if set, picks Nodes whose Ready is Unknown for now. Their pods are not Ready, and stay when deleted.
+	Unreachable func(*awsfake.Instance) bool
+	// RunPods renews the Nodes' leases and runs their pods, as RunPodControllers needs.
+	RunPods bool
+	// PodStart is how long a pod takes to become Ready, and PodStop how long to go once it is deleted.
+	PodStart, PodStop time.Duration
 
-	joined map[string]bool
+	nodes    map[string]*nodeState
+	podSteps map[podStep]time.Time
 }
 
-// RunKubelet runs a Kubelet until stop is called.
+type nodeState struct {
+	unreachable, gone bool
+	leaseRenewed      time.Time
+}
+
+// RunKubelet runs a Kubelet without pods until stop is called.
 func (s *Stack) RunKubelet(ctx context.Context, instances func() []*awsfake.Instance) (stop func() error) {
-	kubelet := &Kubelet{Client: s.Client, Instances: instances}
+	return s.StartKubelet(ctx, &Kubelet{Instances: instances})
+}
+
+// StartKubelet runs a Kubelet, with the Stack's client, until stop is called.
+func (s *Stack) StartKubelet(ctx context.Context, kubelet *Kubelet) (stop func() error) {
+	kubelet.Client = s.Client
 	return background(ctx, func(ctx context.Context) error {
 		for {
 			if err := kubelet.Sync(ctx); err != nil && ctx.Err() == nil {
@@ -41,42 +64,84 @@ func (s *Stack) RunKubelet(ctx context.Context, instances func() []*awsfake.Inst
 
 // Sync makes one pass. Like a real kubelet, it does not register again a Node that was deleted.
 func (k *Kubelet) Sync(ctx context.Context) error {
-	if k.joined == nil {
-		k.joined = map[string]bool{}
+	if k.nodes == nil {
+		k.nodes = map[string]*nodeState{}
 	}
-	alive := map[string]bool{}
+	running := map[string]bool{}
 	for _, instance := range k.Instances() {
-		alive[instance.ID] = true
-		if instance.State == astypes.LifecycleStateInService && !k.joined[instance.ID] {
-			if err := k.Client.Create(ctx, node(instance)); client.IgnoreAlreadyExists(err) != nil {
+		if running[instance.ID] = !instance.Off; running[instance.ID] {
+			if err := k.syncNode(ctx, instance); err != nil {
 				return err
 			}
-			k.joined[instance.ID] = true
 		}
 	}
-	for id := range k.joined {
-		if !alive[id] {
-			if err := k.Client.Delete(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: id}}); client.IgnoreNotFound(err) != nil {
+	for name, state := range k.nodes {
+		if !running[name] && !state.gone {
+			if err := k.Client.Delete(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}); client.IgnoreNotFound(err) != nil {
 				return err
 			}
-			delete(k.joined, id)
+			state.gone = true
 		}
 	}
-	return nil
+	if !k.RunPods {
+		return nil
+	}
+	return k.syncPods(ctx)
+}
+
+func (k *Kubelet) syncNode(ctx context.Context, instance *awsfake.Instance) error {
+	state := k.nodes[instance.ID]
+	if state == nil || state.gone {
+		if instance.State != astypes.LifecycleStateInService {
+			return nil
+		}
+		if err := k.Client.Create(ctx, node(instance)); client.IgnoreAlreadyExists(err) != nil {
+			return err
+		}
+		state = &nodeState{}
+		k.nodes[instance.ID] = state
+	}
+	if unreachable := k.Unreachable != nil && k.Unreachable(instance); unreachable != state.unreachable {
+		ready := corev1.ConditionTrue
+		if unreachable {
+			ready = corev1.ConditionUnknown
+		}
+		patch := MergePatch(`{"status": {"conditions": [{"type": "Ready", "status": %q, "lastHeartbeatTime": %[2]q, "lastTransitionTime": %[2]q}]}}`,
+			ready, time.Now().Format(time.RFC3339))
+		if err := k.Client.Status().Patch(ctx, node(instance), patch); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+		state.unreachable = unreachable
+	}
+	if !k.RunPods || state.unreachable || time.Since(state.leaseRenewed) < leaseInterval {
+		return nil
+	}
+	state.leaseRenewed = time.Now()
+	lease := coordinationv1.Lease(instance.ID, corev1.NamespaceNodeLease).
+		WithSpec(coordinationv1.LeaseSpec().WithHolderIdentity(instance.ID).WithRenewTime(metav1.NowMicro()))
+	return k.Client.Apply(ctx, lease, client.FieldOwner("kubelet"))
 }
 
 func node(instance *awsfake.Instance) *corev1.Node {
-	labels := map[string]string{corev1.LabelTopologyZone: instance.Zone, corev1.LabelInstanceTypeStable: instance.Type}
+	labels := map[string]string{
+		corev1.LabelHostname: instance.ID, corev1.LabelOSStable: "linux",
+		corev1.LabelTopologyZone: instance.Zone, corev1.LabelInstanceTypeStable: instance.Type,
+	}
 	if nodegroup := instance.Nodegroup(); nodegroup != "" {
 		labels["eks.amazonaws.com/nodegroup"] = nodegroup
 	}
 	now := metav1.Now()
+	capacity := corev1.ResourceList{
+		corev1.ResourceCPU: resource.MustParse("2"), corev1.ResourceMemory: resource.MustParse("8Gi"), corev1.ResourcePods: resource.MustParse("110"),
+	}
 	return &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: instance.ID, Labels: labels},
 		Spec:       corev1.NodeSpec{ProviderID: instance.ProviderID()},
 		Status: corev1.NodeStatus{
-			NodeInfo:   corev1.NodeSystemInfo{KubeletVersion: KubernetesVersion},
-			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: now, LastTransitionTime: now}},
+			Capacity:    capacity,
+			Allocatable: capacity,
+			NodeInfo:    corev1.NodeSystemInfo{KubeletVersion: KubernetesVersion},
+			Conditions:  []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: now, LastTransitionTime: now}},
 		},
 	}
 }

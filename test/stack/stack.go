@@ -7,7 +7,8 @@
 //	cluster, err := s.CreateCluster(ctx, stack.ClusterOptions{Region: cloud.Default()})
 //	machinePool, err := cluster.CreatePool(ctx, stack.Pool{Infrastructure: stack.NewPool("workers"), Replicas: 2})
 //
-// RunClusterAPI and RunKubelet take the MachinePool on to Running.
+// RunClusterAPI and RunKubelet take the MachinePool on to Running. For pods, add RunPodControllers,
+// and StartKubelet with RunPods in place of RunKubelet.
 package stack
 
 import (
@@ -86,7 +87,7 @@ func Start(options Options) (*Stack, error) {
 		// The API server gives a request in flight up to a minute.
 		ControlPlaneStopTimeout: 2 * time.Minute,
 	}
-	for _, plural := range []string{"clusters", "machinepools", "machines"} {
+	for _, plural := range []string{"clusters", "machinepools", "machines", "machinedrainrules"} {
 		path := filepath.Join(s.ClusterAPIRoot, "core/config/crd/bases/cluster.x-k8s.io_"+plural+".yaml")
 		s.Environment.CRDDirectoryPaths = append(s.Environment.CRDDirectoryPaths, path)
 	}

@@ -15,6 +15,7 @@ import (
 
 // The test plays the provider's part by hand, so that a fault in the stack is not taken for one in Berth.
 func TestClusterAPITakesAPoolToRunning(t *testing.T) {
+	t.Parallel()
 	ctrl.SetLogger(logr.Discard())
 	ctx := t.Context()
 	must := func(err error) {

@@ -1,0 +1,99 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// ErrNoPodControllers means that the API server came without the other programs, as it does from setup-envtest.
+var ErrNoPodControllers = errors.New("kube-scheduler and kube-controller-manager are not beside kube-apiserver: install micromamba, and unset KUBEBUILDER_ASSETS")
+
+const podControllers = "deployment,replicaset,statefulset,daemonset,job,disruption,nodelifecycle,taint-eviction-controller,podgc"
+
+// RunPodControllers runs the real kube-scheduler and kube-controller-manager until stop is called. They
+// act on the whole API server, so every Node needs a Kubelet with RunPods: give such a test its own Stack.
+// There is no garbage collector. stop fails if either program has ended by itself.
+func (s *Stack) RunPodControllers() (stop func() error, err error) {
+	var processes []*Process
+	stop = func() (err error) {
+		for _, process := range processes {
+			err = errors.Join(err, process.Exited())
+			process.Kill()
+		}
+		processes = nil
+		return err
+	}
+	// With no secure port they listen on nothing.
+	shared := []string{"--kubeconfig=" + s.Kubeconfig, "--secure-port=0", "--leader-elect=false", "--kube-api-qps=200", "--kube-api-burst=400"}
+	for name, flags := range map[string][]string{
+		"kube-scheduler":          nil,
+		"kube-controller-manager": {"--controllers=" + podControllers, "--node-monitor-period=1s"},
+	} {
+		process, err := StartProcess(s.Path(name+".log"), nil, filepath.Join(s.Environment.BinaryAssetsDirectory, name), slices.Concat(shared, flags)...)
+		if errors.Is(err, os.ErrNotExist) {
+			err = fmt.Errorf("%w: %w", ErrNoPodControllers, err)
+		}
+		if err != nil {
+			return nil, errors.Join(err, stop())
+		}
+		processes = append(processes, process)
+	}
+	return stop, nil
+}
+
+// Workload is a Deployment and a PodDisruptionBudget of one name. Its pods have the label app=<Name>.
+type Workload struct {
+	Namespace, Name        string
+	Replicas, MinAvailable int32
+}
+
+// CreateWorkload creates a Workload, whose pods prefer Nodes that have few of them.
+func (s *Stack) CreateWorkload(ctx context.Context, w Workload) error {
+	meta := metav1.ObjectMeta{Namespace: w.Namespace, Name: w.Name}
+	selector := &metav1.LabelSelector{MatchLabels: map[string]string{"app": w.Name}}
+	deployment := &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{
+		Replicas: &w.Replicas, Selector: selector,
+		Template: corev1.PodTemplateSpec{
+			ObjectMeta: metav1.ObjectMeta{Labels: selector.MatchLabels},
+			Spec: corev1.PodSpec{
+				Containers: []corev1.Container{{Name: "app", Image: "app"}},
+				TopologySpreadConstraints: []corev1.TopologySpreadConstraint{
+					{MaxSkew: 1, TopologyKey: corev1.LabelHostname, WhenUnsatisfiable: corev1.ScheduleAnyway, LabelSelector: selector},
+				},
+			},
+		},
+	}}
+	budget := &policyv1.PodDisruptionBudget{ObjectMeta: meta, Spec: policyv1.PodDisruptionBudgetSpec{
+		Selector: selector, MinAvailable: new(intstr.FromInt32(w.MinAvailable)),
+	}}
+	return errors.Join(s.Client.Create(ctx, budget), s.Client.Create(ctx, deployment))
+}
+
+// ReadyPods returns the pods of a Workload that count towards its budget.
+func (s *Stack) ReadyPods(ctx context.Context, w Workload) ([]corev1.Pod, error) {
+	var pods corev1.PodList
+	err := s.Client.List(ctx, &pods, client.InNamespace(w.Namespace), client.MatchingLabels{"app": w.Name})
+	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !PodReady(&pod) }), err
+}
+
+// EvictablePods returns the pods on a Node that a drain must wait for, those that are still stopping included.
+// It does not use the Cloud, so Cloud.OnEnd may call it.
+func (s *Stack) EvictablePods(ctx context.Context, node string) ([]corev1.Pod, error) {
+	var pods corev1.PodList
+	err := s.Client.List(ctx, &pods, client.MatchingFields{"spec.nodeName": node})
+	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool {
+		owner := metav1.GetControllerOf(&pod)
+		return finished(&pod) || (owner != nil && owner.Kind == "DaemonSet") || metav1.HasAnnotation(pod.ObjectMeta, corev1.MirrorPodAnnotationKey)
+	}), err
+}
