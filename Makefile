@@ -47,6 +47,10 @@ generate-mocks: $(TOOLS_BIN)/mockgen
 verify-generated: ## Fail if `make generate` changes a file
 	hack/verify-generated.sh
 
+.PHONY: apidiff
+apidiff: $(TOOLS_BIN)/apidiff ## Fail if the exported Go API breaks that of commit 3673ae7
+	hack/apidiff.sh
+
 .PHONY: test
 test: ## Run the unit and API-server tests (PKG=./pkg/... narrows them)
 	assets=$$(hack/install.sh envtest); KUBEBUILDER_ASSETS=$$assets go test $(TESTFLAGS) $(PKG)
@@ -88,6 +92,9 @@ $(TOOLS_BIN)/controller-gen: hack/tools/go.mod
 
 $(TOOLS_BIN)/mockgen: hack/tools/go.mod
 	go -C hack/tools build -o $@ github.com/golang/mock/mockgen && touch $@
+
+$(TOOLS_BIN)/apidiff: hack/tools/go.mod
+	go -C hack/tools build -o $@ golang.org/x/exp/cmd/apidiff && touch $@
 
 $(TOOLS_BIN)/clusterctl: hack/clusterapi/go.mod
 	go -C hack/clusterapi build -o $@ sigs.k8s.io/cluster-api/cmd/clusterctl && touch $@
