@@ -60,7 +60,7 @@ func (r *Region) checkQuota(instanceType string) error {
 }
 
 // userDataIssue is why EKS cannot merge its own user data with a template's, or nil.
-func (r *Region) userDataIssue(n *nodegroup, data *ec2types.ResponseLaunchTemplateData) *ekstypes.Issue {
+func userDataIssue(n *nodegroup, data *ec2types.ResponseLaunchTemplateData) *ekstypes.Issue {
 	userData := must(base64.StdEncoding.DecodeString(val(data.UserData)))
 	if !strings.HasPrefix(string(n.AmiType), "AL2") || len(userData) == 0 || isMultipart(userData) {
 		return nil

@@ -44,7 +44,7 @@ func (r *Region) createNodegroup(in *eks.CreateNodegroupInput) (*eks.CreateNodeg
 			n.DiskSize = cmp.Or(n.DiskSize, new(int32(20)))
 		}
 		n.Due = now.Add(r.cloud.options.Timing.NodegroupCreate)
-		if n.CreateFailure, r.nextNodegroupFailure = cmp.Or(r.nextNodegroupFailure, r.userDataIssue(n, data)), nil; n.CreateFailure == nil {
+		if n.CreateFailure, r.nextNodegroupFailure = cmp.Or(r.nextNodegroupFailure, userDataIssue(n, data)), nil; n.CreateFailure == nil {
 			n.CreateFailure = r.buildGroup(n, data)
 		}
 		r.AllNodegroups = append(r.AllNodegroups, n)

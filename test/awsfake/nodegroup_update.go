@@ -97,7 +97,7 @@ func (r *Region) updateNodegroupVersion(in *eks.UpdateNodegroupVersionInput) (*e
 		}
 		u := &nodegroupUpdate{Target: &target.Nodegroup}
 		r.startUpdate(n, types.UpdateTypeVersionUpdate, u)
-		if issue := r.userDataIssue(target, data); issue != nil {
+		if issue := userDataIssue(target, data); issue != nil {
 			u.Failure = &types.ErrorDetail{ErrorCode: types.ErrorCodeUnknown, ErrorMessage: issue.Message}
 		}
 		if g, missing := r.group(&n.GroupName); missing == nil && u.Failure == nil {

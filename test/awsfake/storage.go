@@ -33,6 +33,12 @@ func (a *Account) Objects(bucket string) map[string][]byte {
 	return maps.Clone(a.buckets[bucket])
 }
 
+// ExpireObjects deletes the objects with a prefix, as a bucket's lifecycle rule would.
+func (a *Account) ExpireObjects(bucket, prefix string) {
+	defer a.cloud.lock()()
+	maps.DeleteFunc(a.buckets[bucket], func(key string, _ []byte) bool { return strings.HasPrefix(key, prefix) })
+}
+
 func (r *Region) bucket(name *string) (map[string][]byte, *Error) {
 	if bucket := r.Account.buckets[val(name)]; bucket != nil {
 		return bucket, nil

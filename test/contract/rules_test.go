@@ -12,6 +12,7 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/cluster-api-berth/berth/test/awsfake"
 )
@@ -36,6 +37,16 @@ func TestImagesThatAreDeprecatedOrGone(t *testing.T) {
 	equal(w, "once gone", code(w.ec2.DescribeImages(w.ctx, &ec2.DescribeImagesInput{ImageIds: []string{theirs}})), "InvalidAMIID.NotFound")
 }
 
+func TestObjectsExpireByPrefix(t *testing.T) {
+	w := standIn(t, awsfake.Options{})
+	w.addBucket("data")
+	for _, key := range []string{"machine-pool/a", "node/a"} {
+		ok(s3.NewFromConfig(w.config).PutObject(w.ctx, &s3.PutObjectInput{Bucket: new("data"), Key: &key, Body: strings.NewReader("x")}))
+	}
+	w.region.Account.ExpireObjects("data", "machine-pool/")
+	equal(w, "objects", w.region.Account.Objects("data"), map[string][]byte{"node/a": []byte("x")})
+}
+
 func TestWhatFailsALaunch(t *testing.T) {
 	tagged := func(state ec2types.LaunchTemplateInstanceMetadataTagsState, keys ...string) func(*world) {
 		return func(w *world) {
@@ -57,16 +68,16 @@ func TestWhatFailsALaunch(t *testing.T) {
 		prepare func(*world)
 		want    string
 	}{
-		"architecture":            {func(w *world) { w.addVersionFromFirst(ec2types.RequestLaunchTemplateData{InstanceType: "m6g.large"}) }, "architecture"},
-		"image gone":              {func(w *world) { w.region.DeregisterImage(w.image) }, "does not exist"},
-		"quota":                   {func(w *world) { w.region.SetVCPUQuota(7) }, "VcpuLimitExceeded"},
-		"within the quota":        {func(w *world) { w.region.SetVCPUQuota(8) }, "launched"},
-		"slash in metadata":       {tagged("enabled", "a/b"), "'a/b' is not a valid tag key"},
-		"plain key in metadata":   {tagged("enabled", "a.b"), "launched"},
-		"slash and no metadata":   {tagged("", "a/b"), "launched"},
-		"the account default":     {byDefault(tagged("", "a/b")), "'a/b' is not a valid tag key"},
-		"the default overridden":  {byDefault(tagged("disabled", "a/b")), "launched"},
-		"51 tags with the groups": {tagged("", numbered(50)...), "number of tags"},
+		"architecture":           {func(w *world) { w.addVersionFromFirst(ec2types.RequestLaunchTemplateData{InstanceType: "m6g.large"}) }, "architecture"},
+		"image gone":             {func(w *world) { w.region.DeregisterImage(w.image) }, "does not exist"},
+		"quota":                  {func(w *world) { w.region.SetVCPUQuota(7) }, "VcpuLimitExceeded"},
+		"within the quota":       {func(w *world) { w.region.SetVCPUQuota(8) }, "launched"},
+		"slash in metadata":      {tagged("enabled", "a/b"), "'a/b' is not a valid tag key"},
+		"plain key in metadata":  {tagged("enabled", "a.b"), "launched"},
+		"slash and no metadata":  {tagged("", "a/b"), "launched"},
+		"the account default":    {byDefault(tagged("", "a/b")), "'a/b' is not a valid tag key"},
+		"the default overridden": {byDefault(tagged("disabled", "a/b")), "launched"},
+		"51 tags with the group": {tagged("", numbered(50)...), "number of tags"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := standIn(t, awsfake.Options{})
