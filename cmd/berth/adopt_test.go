@@ -67,6 +67,12 @@ func TestAdopt(t *testing.T) {
 		adopt("group --dry-run").want(t, 0, "It stays where it is")
 		edit("annotate awsmachinepool group " + infrav1.ApprovePlacementAnnotation + "=true")
 		adopt("group").want(t, exitFailed, "replaces 2 nodes")
+		// Where Berth runs all pools, the move is not the doing of the annotation.
+		s.setArguments(t, "infrastructure-berth", "--pools=all")
+		edit("annotate awsmachinepool group " + infrav1.OriginAnnotation + "=capa")
+		adopt("group --dry-run").want(t, 0, "Berth runs it already")
+		edit("annotate awsmachinepool group " + infrav1.OriginAnnotation + "-")
+		s.setArguments(t, "infrastructure-berth")
 		edit("annotate cluster test " + infrav1.ExcludeZonesAnnotation + "-")
 
 		edit(`patch awsmachinepool group --subresource=status --type=merge -p {"status":{"ready":true,"replicas":4}}`)

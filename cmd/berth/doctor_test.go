@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/internal/capa"
 	"github.com/cluster-api-berth/berth/internal/cli/doctor"
 	"github.com/cluster-api-berth/berth/internal/handover"
 	"github.com/cluster-api-berth/berth/test/awsfake"
@@ -96,6 +97,12 @@ func TestDoctorBesideCAPA(t *testing.T) {
 	berth("", "doctor", "--live").want(t, exitFailed,
 		managerRole+" lacks autoscaling:SuspendProcesses, ec2:DescribeInstanceTypeOfferings, eks:DescribeUpdate Fix")
 	berth("", "doctor", "--live", "--principal", "arn:aws:iam::111122223333:user/other").want(t, 0, "IAM did not say what arn:aws:iam::111122223333:user/other may do")
+	// With a role identity, it is that role which makes the calls.
+	identity := &capa.AWSClusterRoleIdentity{ObjectMeta: metav1.ObjectMeta{Name: "assumed"}}
+	identity.Spec.RoleARN = "arn:aws:iam::444455556666:role/assumed"
+	check(t, s.Client.Create(t.Context(), identity))
+	check(t, s.Client.Patch(t.Context(), s.cluster.Infrastructure, stack.MergePatch(`{"spec": {"identityRef": {"kind": "AWSClusterRoleIdentity", "name": "assumed"}}}`)))
+	berth("", "doctor", "--live").want(t, 0, "IAM did not say what "+identity.Spec.RoleARN+" may do")
 	berth("", "doctor", "--live", "--principal", "berth").want(t, exitBadInput, "want the ARN")
 
 	s.kubectl(t, "-n", "team", "annotate", "awsmachinepool", "group", infrav1.OriginAnnotation+"=capa")

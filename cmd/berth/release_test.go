@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -105,6 +106,18 @@ func TestRelease(t *testing.T) {
 	if writes := s.cloud.Calls().Writes(); len(writes) > 0 {
 		t.Fatalf("changed AWS: %v", writes.Actions())
 	}
+
+	// A pool of a ClusterClass outlives the class's annotation, and is then free to go.
+	asClass := func(annotations string) {
+		check(t, s.Client.Patch(ctx, plain, client.RawPatch(types.ApplyPatchType, []byte(`{"apiVersion": "`+infrav1.GroupVersion.String()+
+			`", "kind": "AWSMachinePool", "metadata": {"annotations": {`+annotations+`}}}`)), client.FieldOwner("capi-topology")))
+	}
+	s.kubectl(t, "-n", "team", "annotate", "awsmachinepool", "plain", clusterv1.PausedAnnotation+"-")
+	asClass(`"cluster.x-k8s.io/paused": "berth"`)
+	release("plain").want(t, exitFailed, "its ClusterClass would hand it over again")
+	berth("", "adopt", "plain", "--skip-check=manager,plan", "--timeout=1s").want(t, exitFailed, "Berth has not reconciled it")
+	asClass("")
+	release("plain --dry-run").want(t, 0, safe)
 
 	// What a release repairs.
 	check(t, s.Client.Status().Patch(ctx, custom, stack.MergePatch(`{"status": {"launchTemplateVersion": "7"}}`)))

@@ -33,7 +33,7 @@ type transferFlags struct {
 
 func addTransferFlags(command *cobra.Command, skippable ...string) *transferFlags {
 	f := &transferFlags{skippable: skippable}
-	f.clusterFlags.add(command)
+	f.add(command)
 	f.aws.add(command)
 	set := command.Flags()
 	set.StringVarP(&f.namespace, "namespace", "n", "", "look for pools in this namespace only (default: in all)")

@@ -37,13 +37,14 @@ func (s *Site) poolsWhere(match func(metav1.Object) bool) []string {
 	return names
 }
 
-func (s *Site) runsUnasked(pool metav1.Object) bool {
+// RunsUnasked says that Berth runs a pool whether or not it is handed over.
+func (s *Site) RunsUnasked(pool metav1.Object) bool {
 	manager := s.ManagerOf(pool)
 	return manager != nil && manager.RunsAll() && s.installed()
 }
 
 func (s *Site) shares() string {
-	berths := s.poolsWhere(func(pool metav1.Object) bool { return ownership.HandedOver(pool) || s.runsUnasked(pool) })
+	berths := s.poolsWhere(func(pool metav1.Object) bool { return ownership.HandedOver(pool) || s.RunsUnasked(pool) })
 	return fmt.Sprintf("Berth runs %d of %s, and %d are handed over", len(berths),
 		terminal.Count(len(s.poolsWhere(func(metav1.Object) bool { return true })), "pool"), len(s.poolsWhere(ownership.HandedOver)))
 }
@@ -96,7 +97,7 @@ func checkHandOver(site *Site) []Finding {
 		}
 	}
 	if left := site.poolsWhere(func(pool metav1.Object) bool {
-		return ownership.RunWithoutHandOver(pool) && site.ManagerOf(pool) != nil && !site.runsUnasked(pool)
+		return ownership.RunWithoutHandOver(pool) && site.ManagerOf(pool) != nil && !site.RunsUnasked(pool)
 	}); len(left) > 0 {
 		findings = append(findings, finding(Problem, "run `berth adopt` for each to keep it with Berth, or `berth release` to leave it to CAPA",
 			"Berth ran %s, and had to stop: it now runs only handed-over pools. CAPA may move or rebuild them", some(left)))
@@ -174,7 +175,7 @@ func (s *Site) WhyCAPAWouldNotRun(pool metav1.Object) string {
 		return "CAPA's --namespace or --watch-filter leaves the pool out"
 	case capa == nil && !present:
 		return "there is no sign of CAPA's pool controllers"
-	case s.runsUnasked(pool):
+	case s.RunsUnasked(pool):
 		return "Berth's manager runs all pools, and would go on running this one"
 	}
 	return ""

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/cli/doctor"
@@ -46,6 +47,8 @@ func (a *Adoption) Run(ctx context.Context) doctor.Report {
 	for i, pool := range a.Pools {
 		if !ownership.HandedOver(pool.Object) {
 			failures[i] = a.Client.Patch(ctx, pool.Object.DeepCopy(), handOver())
+		} else if pool.handedOverByClass() {
+			failures[i] = a.shareAnnotation(ctx, pool)
 		}
 	}
 	var report doctor.Report
@@ -62,6 +65,18 @@ func (a *Adoption) Run(ctx context.Context) doctor.Report {
 		report.Add(pool.Key(), "", found)
 	}
 	return report
+}
+
+// shareAnnotation becomes a second owner of the annotation, which then stays when the ClusterClass drops it.
+func (a *Adoption) shareAnnotation(ctx context.Context, pool *Pool) error {
+	own := &unstructured.Unstructured{}
+	own.SetGroupVersionKind(pool.Object.GroupVersionKind())
+	own.SetNamespace(pool.Namespace)
+	own.SetName(pool.Name)
+	// With the UID, a pool that has just been deleted is not made anew.
+	own.SetUID(pool.Object.GetUID())
+	own.SetAnnotations(map[string]string{clusterv1.PausedAnnotation: infrav1.HandedOver})
+	return a.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(own), client.FieldOwner("berth-adopt"))
 }
 
 // await takes a failed read for one more reason to wait.

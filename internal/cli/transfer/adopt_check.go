@@ -68,6 +68,8 @@ func (a *Adoption) Check(ctx context.Context) (doctor.Report, error) {
 		switch {
 		case ownership.HandedOver(pool.Object):
 			found.add(doctor.OK, "", "it is handed over already")
+		case ownership.RunWithoutHandOver(pool.Object) && a.Site.RunsUnasked(pool.Object):
+			found.add(doctor.OK, "", "Berth runs it already, so only the annotation is new")
 		case planned == nil:
 			found.add(doctor.Skipped, "", "it was not compared with AWS, so Berth may replace its nodes")
 		default:

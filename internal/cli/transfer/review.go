@@ -64,6 +64,10 @@ func (v *review) run(ctx context.Context) error {
 		v.refuse("let Berth finish the deletion", "it is being deleted")
 		return nil
 	}
+	if v.handedOverByClass() {
+		v.refuse("run `berth adopt` for each pool of the class, so that it keeps the annotation by itself. Then take the annotation out of the class's pool template",
+			"its ClusterClass would hand it over again")
+	}
 	if fields := strings.Fields(v.Object.GetAnnotations()[ownFields]); len(fields) > 0 {
 		v.warn("CAPA ignores %s", strings.Join(fields, ", "))
 	}

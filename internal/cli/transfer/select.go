@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/cluster-api-berth/berth/internal/cli/doctor"
 	"github.com/cluster-api-berth/berth/internal/cli/manifest"
@@ -98,6 +100,13 @@ func (p *Pool) GitOpsTool() string {
 		return "Argo CD"
 	}
 	return ""
+}
+
+// handedOverByClass says that the annotation comes from a ClusterClass, which would put it back or take it away.
+func (p *Pool) handedOverByClass() bool {
+	return slices.ContainsFunc(p.Object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == "capi-topology" && entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.String(), `"f:`+clusterv1.PausedAnnotation+`"`)
+	})
 }
 
 func manifests(pools []*Pool) []manifest.Pool {
