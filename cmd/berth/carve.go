@@ -145,7 +145,7 @@ func (f *carveFlags) site(command *cobra.Command) (site *carve.Site, client subn
 		return nil, nil, "", err
 	}
 	if !f.live {
-		site, err = carve.NewSite(f.vpc, cluster, set.EC2.Vpcs, plan.FromFiles(&set.EC2)(cluster))
+		site, err = carve.NewSite(f.vpc, cluster, set.EC2.Vpcs, plan.FromFiles(set.Descriptions)(cluster))
 		if err == nil && site.Facts.VPCID != "" && !site.Described() {
 			warn(command, "the input has no `aws ec2 describe-subnets` of "+site.Facts.VPCID+", so the VPC may have subnets that these overlap")
 		}

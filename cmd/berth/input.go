@@ -51,6 +51,8 @@ type objectFlags struct {
 	files       []string
 	namespace   string
 	fromCluster bool
+	// expandClasses is off where the pools are looked up by name, since those of a ClusterClass get random ones.
+	expandClasses bool
 }
 
 func (f *objectFlags) add(command *cobra.Command) {
@@ -72,6 +74,11 @@ func (f *objectFlags) load(command *cobra.Command) (*manifest.Set, *manifest.Res
 	set, err := loadFiles(command, f.files, nil)
 	if err != nil {
 		return nil, nil, err
+	}
+	if f.expandClasses && !f.fromCluster {
+		if err := set.ExpandClasses(command.Context()); err != nil {
+			return nil, nil, err
+		}
 	}
 	namespace := f.namespace
 	if f.fromCluster {

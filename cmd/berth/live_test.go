@@ -159,6 +159,9 @@ func TestPlanAgainstWhatRuns(t *testing.T) {
 	if diff := cmp.Diff(slices.Compact(called), iampolicy.Plan().Calls()); diff != "" || len(s.cloud.Calls().Writes()) > 0 {
 		t.Errorf("the calls are not just the reads of the plan policy: %v\n%s", s.cloud.Calls().Writes().Actions(), diff)
 	}
+	t.Run("carve reads the VPC's ranges", func(t *testing.T) {
+		berth("", "carve", "--live", "--region", "us-east-1", "--vpc", s.cluster.Network.VPCID, "--zones", "us-east-1a", "--role", "more=/24").want(t, 0, "10.0.96.0/24")
+	})
 	t.Run("a group whose template is another's is not adopted", func(t *testing.T) {
 		must(ec2.NewFromConfig(s.cloud.Config()).CreateTags(t.Context(), &ec2.CreateTagsInput{
 			Resources: []string{*s.cloud.Default().Group("group").LaunchTemplate.LaunchTemplateId},

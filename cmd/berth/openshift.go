@@ -44,7 +44,7 @@ Exit status: 0 done; 1 it cannot be done; 2 bad input or usage.`,
 			return err
 		}
 		options.Naming = openshift.Naming(naming.value)
-		options.Facts = plan.FromFiles(&set.EC2)(&manifest.Cluster{Infrastructure: &capa.ClusterSpec{Region: input.Region()}})
+		options.Facts = plan.FromFiles(set.Descriptions)(&manifest.Cluster{Infrastructure: &capa.ClusterSpec{Region: input.Region()}})
 		result, err := openshift.Generate(input, options)
 		if err != nil {
 			return err

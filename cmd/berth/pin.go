@@ -100,7 +100,7 @@ func findTarget(command *cobra.Command, files []manifest.File, selector map[stri
 	if len(names) > 0 && len(resolved.Pools) == 0 {
 		return pin.Target{}, errors.New("--pool needs the pool, its MachinePool and its cluster; add them with -f")
 	}
-	placed, err := plan.Make(plan.Input{Pools: resolved.Pools, Source: plan.FromFiles(&set.EC2)})
+	placed, err := plan.Make(plan.Input{Pools: resolved.Pools, Source: plan.FromFiles(set.Descriptions)})
 	if err != nil {
 		return pin.Target{}, err
 	}

@@ -35,16 +35,17 @@ func (f *planFlags) makePlan(command *cobra.Command) (*plan.Plan, error) {
 	if !f.live && f.aws != (awsFlags{}) {
 		return nil, errors.New("--profile and --region need --live")
 	}
+	f.objects.expandClasses = !f.live
 	set, resolved, err := f.objects.load(command)
 	if err != nil {
 		return nil, err
 	}
 	if len(resolved.Pools) == 0 {
 		return nil, errors.New("the input has no AWSMachinePool or AWSManagedMachinePool; " +
-			"the pools of a ClusterClass exist only once it is applied, so use --from-cluster for those")
+			"for a ClusterClass, list them in the Cluster's spec.topology.workers.machinePools, and with --live add --from-cluster")
 	}
 	input := plan.Input{
-		Pools: resolved.Pools, Source: plan.FromFiles(&set.EC2), WithoutZones: f.withoutZones, PodAddresses: forecast.Mode(f.podAddresses.value),
+		Pools: resolved.Pools, Source: plan.FromFiles(set.Descriptions), WithoutZones: f.withoutZones, PodAddresses: forecast.Mode(f.podAddresses.value),
 	}
 	if f.live {
 		if len(set.EC2.Subnets)+len(set.EC2.RouteTables) > 0 {
@@ -54,7 +55,11 @@ func (f *planFlags) makePlan(command *cobra.Command) (*plan.Plan, error) {
 			return nil, err
 		}
 	}
-	return plan.Make(input)
+	p, err := plan.Make(input)
+	if err == nil {
+		note(command, p.Notes...)
+	}
+	return p, err
 }
 
 func newPlanCommand() *cobra.Command {

@@ -64,7 +64,7 @@ func zonesFromFiles(command *cobra.Command, files []string, clusterName string, 
 	if cluster == nil {
 		return errors.New("the input has no AWSCluster or AWSManagedControlPlane")
 	}
-	network := plan.NewNetwork(cluster, plan.FromFiles(&set.EC2)(cluster))
+	network := plan.NewNetwork(cluster, plan.FromFiles(set.Descriptions)(cluster))
 	decision := placement.Place(network.Network, placement.Request{ExcludeZones: translate.ExcludedZones(cluster.Cluster)})
 	if decision.Failure != nil {
 		return failed(errors.New(decision.Failure.Message))

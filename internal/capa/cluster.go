@@ -87,6 +87,7 @@ type Subnet struct {
 	ResourceID       string            `json:"resourceID,omitempty"`
 	AvailabilityZone string            `json:"availabilityZone,omitempty"`
 	CidrBlock        string            `json:"cidrBlock,omitempty"`
+	IPv6CidrBlock    string            `json:"ipv6CidrBlock,omitempty"`
 	IsPublic         *bool             `json:"isPublic,omitempty"`
 	ZoneType         string            `json:"zoneType,omitempty"`
 	Tags             map[string]string `json:"tags,omitempty"`

@@ -94,6 +94,8 @@ const (
 	ZoneExcluded           Reason = "ZoneExcluded"
 	InstanceTypeNotOffered Reason = "InstanceTypeNotOffered"
 	UnsupportedByEKS       Reason = "UnsupportedByEKS"
+	OutsideReservation     Reason = "OutsideReservation"
+	IPv6Only               Reason = "IPv6Only"
 	TooFewAddresses        Reason = "TooFewAddresses"
 	NotPreferred           Reason = "NotPreferred"
 	// PoolNotPlaced marks a subnet that no rule rejected when the placement failed.

@@ -33,14 +33,28 @@ func (p *placing) wantedSubnets() string {
 	return string(p.wantedType) + " subnet"
 }
 
-// vpcAdvice is empty unless the cluster lists a subnet of another VPC.
+// vpcAdvice is empty unless the cluster lists a subnet that its VPC lacks.
 func (p *placing) vpcAdvice() string {
 	for _, s := range p.network.subnets {
 		if p.network.foreign(s) {
 			return "the cluster's network.vpc.id is " + p.network.vpcID + ", but its subnet " + s.ID + " is in " + s.reported.VPCID
 		}
 	}
+	if names := p.awaited(); len(names) > 0 {
+		return "AWS has no subnet yet with the range of " + list(names) + "; CAPA creates those only in a VPC that it made"
+	}
 	return ""
+}
+
+// awaited returns the subnets that the cluster lists by a name and a range, and that AWS lacks.
+func (p *placing) awaited() []string {
+	var names []string
+	for _, s := range p.network.subnets {
+		if p.network.absent(s) && s.CIDR.IsValid() && !strings.HasPrefix(s.ID, "subnet-") {
+			names = append(names, s.ID)
+		}
+	}
+	return names
 }
 
 func (p *placing) typeAdvice() string {
@@ -96,7 +110,7 @@ func (c *candidate) cause() string {
 
 // narrowingCauses says, for each zone that step 2 emptied, what took its first subnet.
 func (p *placing) narrowingCauses() string {
-	narrowing := []Reason{ZoneExcluded, InstanceTypeNotOffered, UnsupportedByEKS, TooFewAddresses, NotPreferred}
+	narrowing := []Reason{ZoneExcluded, OutsideReservation, InstanceTypeNotOffered, UnsupportedByEKS, IPv6Only, TooFewAddresses, NotPreferred}
 	var causes []string
 	for zone, inZone := range p.byZone() {
 		if slices.ContainsFunc(inZone, func(c candidate) bool { return c.kept() }) {

@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // narrow is step 2 of a placement. The order of the rules is part of the contract.
 func (p *placing) narrow() *Failure {
 	p.dropExcludedZones()
+	p.dropOutsideReservation()
 	p.dropZonesWithoutInstanceTypes()
 	p.dropUnsupportedByEKS()
+	p.dropIPv6Only()
 	p.dropShortOfAddresses()
 	p.keepOnePerZone()
 	p.keepMaxZones()
@@ -53,6 +56,39 @@ func (p *placing) requireKnownExclusions() *Failure {
 		return nil
 	}
 	return failf(UnknownZone, "%s; the pool stays out of %s until that is corrected", p.mistypedExclusions(), list(entered))
+}
+
+func (p *placing) dropOutsideReservation() {
+	reservation := p.request.Reservation
+	if reservation == (Reservation{}) {
+		return
+	}
+	zone := p.network.ZoneName(reservation.Zone)
+	for c := range p.kept() {
+		switch {
+		case zone == "" || c.Zone == "" || isZoneID(zone) && !p.network.listed && len(p.network.facts.Zones) == 0:
+			p.skip("the zone of capacity reservation " + reservation.ID)
+		case c.Zone != zone:
+			c.verdict = verdict{OutsideReservation, "its zone is not " + zone + ", where capacity reservation " + reservation.ID + " is"}
+		}
+	}
+}
+
+// xenFamilies are those from before the Nitro system. The list no longer grows.
+var xenFamilies = strings.Fields("c1 c3 c4 cc2 cr1 d2 f1 g2 g3 g3s h1 hs1 i2 i3 m1 m2 m3 m4 p2 p3 r3 r4 t1 t2 x1 x1e")
+
+func isNitro(instanceType string) bool {
+	family, size, _ := strings.Cut(instanceType, ".")
+	return size == "metal" || !slices.Contains(xenFamilies, family)
+}
+
+func (p *placing) dropIPv6Only() {
+	types := p.request.InstanceTypes
+	for c := range p.kept() {
+		if c.IPv6Only && len(types) > 0 && !slices.ContainsFunc(types, isNitro) {
+			c.verdict = verdict{IPv6Only, "it has only IPv6, which needs a Nitro instance type, and " + slices.Min(types) + " is not one"}
+		}
+	}
 }
 
 func (p *placing) dropZonesWithoutInstanceTypes() {
@@ -98,6 +134,10 @@ func (p *placing) dropUnsupportedByEKS() {
 			c.verdict = verdict{UnsupportedByEKS, "nodegroups cannot run in a Wavelength Zone"}
 		case c.reported != nil && c.reported.OutpostARN != "":
 			c.verdict = verdict{UnsupportedByEKS, "nodegroups cannot run on an Outpost"}
+		case c.IPv6Only:
+			c.verdict = verdict{UnsupportedByEKS, "it has only IPv6, and a nodegroup's nodes need an IPv4 address"}
+		case c.Type == "" && c.reported != nil && c.reported.AssignsPublicIP != nil && !*c.reported.AssignsPublicIP:
+			p.skip("route tables")
 		case c.Type != Public || c.routes != nil && !c.routes.InternetGateway:
 		case c.reported == nil || c.reported.AssignsPublicIP == nil:
 			p.skip("public address assignment")
@@ -120,7 +160,7 @@ func (p *placing) dropShortOfAddresses() {
 	heldBack := setOf(p.request.HeldBack)
 	for c := range p.kept() {
 		switch {
-		case c.current:
+		case c.current || c.IPv6Only:
 		case heldBack[c.ID] && len(p.request.Current) > 0:
 			c.verdict = short
 		case c.FreeAddresses == nil:

@@ -23,6 +23,8 @@ type Subnet struct {
 	Pod bool
 	// Edge says that the subnet is in a Local Zone, a Wavelength Zone or an Outpost.
 	Edge bool
+	// IPv6Only says that the subnet has no IPv4 range.
+	IPv6Only bool
 }
 
 // subnet keeps a Subnet's sources, each nil if it is silent.
@@ -190,7 +192,7 @@ func (n *Network) describe(s *subnet) {
 	}
 	if r := s.reported; r != nil {
 		s.Zone, s.FreeAddresses = cmp.Or(r.Zone, s.Zone), r.FreeAddresses
-		s.Edge = r.OutpostARN != ""
+		s.Edge, s.IPv6Only = r.OutpostARN != "", slices.Contains(r.Attributes["ipv6-native"], "true")
 		if r.CIDR.IsValid() {
 			s.CIDR = r.CIDR
 		}

@@ -17,6 +17,8 @@ type Request struct {
 	ExcludeZones []string
 	// InstanceTypes drops the zones that offer none of them.
 	InstanceTypes []string
+	// Reservation, unless it is the zero value, keeps only its zone.
+	Reservation Reservation
 	// Nodegroup drops the subnets that EKS managed nodegroups cannot use.
 	Nodegroup bool
 	// MinFreeAddresses drops the subnets that have fewer free addresses.
@@ -35,6 +37,13 @@ type Request struct {
 	// TooFewAddresses. While the group can do without them they stay rejected,
 	// so that it does not move when they gain room.
 	HeldBack []string
+}
+
+// Reservation is a capacity reservation that all of a pool's instances launch into.
+type Reservation struct {
+	ID string
+	// Zone is a zone's name or id, and empty if it is not known.
+	Zone string
 }
 
 // Filter is a filter of EC2's DescribeSubnets. It matches a subnet if any of

@@ -83,6 +83,10 @@ func (p *placing) intersect() *Failure {
 		return failf(NetworkUnknown, "the zone of %s is not known; declare availabilityZone in the cluster, "+
 			"or supply EC2's subnets", list(noZone))
 	}
+	if len(noType) > 0 && p.network.listed {
+		return failf(NetworkUnknown, "nothing says whether %s is public or private; declare isPublic in the cluster, "+
+			"or supply EC2's route tables (aws ec2 describe-route-tables)", list(noType))
+	}
 	if len(noType) > 0 {
 		return failf(NetworkUnknown, "nothing says whether %s is public or private; declare availabilityZone and "+
 			"isPublic in the cluster, or supply EC2's subnets and route tables", list(noType))

@@ -75,7 +75,7 @@ func (p *placing) requireFilterFacts(filters []filter) *Failure {
 }
 
 func (p *placing) keepMatching(filters []filter) *Failure {
-	matched := false
+	matched, forPods := false, 0
 	for c := range p.kept() {
 		var rejected verdict
 		for i := range filters {
@@ -87,6 +87,7 @@ func (p *placing) keepMatching(filters []filter) *Failure {
 		}
 		if rejected.reason == "" && c.Pod {
 			rejected = reservedForPods
+			forPods++
 		}
 		matched = matched || rejected.reason == ""
 		if !c.named {
@@ -99,6 +100,13 @@ func (p *placing) keepMatching(filters []filter) *Failure {
 	texts := make([]string, len(filters))
 	for i := range filters {
 		texts[i] = filters[i].text
+	}
+	if forPods > 0 {
+		return failf(NoSubnetMatches, "the filters match only subnets that are tagged for pods (%d with %s=%s); to put nodes there, name them by id",
+			forPods, PodSubnetTagKey, PodSubnetTagValue)
+	}
+	if names := p.awaited(); len(names) > 0 {
+		return failf(NoSubnetMatches, "no subnet matches %s; %s", joinSome(texts, " and "), p.vpcAdvice())
 	}
 	searched := "of " + p.network.vpcID
 	if !p.network.listed {

@@ -22,7 +22,7 @@ func (p *placing) warnings(failure *Failure) []Warning {
 		add(NoEgress, p.blackholes())
 	}
 	if p.network.facts.Assumed {
-		add(NetworkAssumed, "the cluster lists no subnets, so the answer rests on the layout that it is expected to get")
+		add(NetworkAssumed, "the cluster's subnets are yet to be created, so the answer rests on what CAPA is expected to make")
 	}
 	if failure == nil {
 		add(Unverified, p.unverified())
@@ -111,7 +111,7 @@ func (p *placing) droppedZones() string {
 }
 
 func (p *placing) rejectedByAWSFacts(c *candidate) bool {
-	return slices.Contains([]Reason{InstanceTypeNotOffered, UnsupportedByEKS, TooFewAddresses, SubnetNotFound, WrongVPC}, c.reason) ||
+	return slices.Contains([]Reason{InstanceTypeNotOffered, UnsupportedByEKS, IPv6Only, TooFewAddresses, SubnetNotFound, WrongVPC}, c.reason) ||
 		c.reason == WrongType && p.wantedType == Private && c.routedAgainstDeclaration() && c.declared.Type == Private
 }
 

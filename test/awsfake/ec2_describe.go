@@ -1,6 +1,7 @@
 package awsfake
 
 import (
+	"net/netip"
 	"slices"
 	"strconv"
 
@@ -24,6 +25,34 @@ func (r *Region) describeSubnets(in *ec2.DescribeSubnetsInput) (*ec2.DescribeSub
 		},
 	}.list(r.cloud, r.reportedSubnets(), in.SubnetIds, in.Filters, in.MaxResults, in.NextToken)
 	return &ec2.DescribeSubnetsOutput{Subnets: mapped(items, val), NextToken: token}, err
+}
+
+// describeVpcs gives each VPC the /16 blocks that its subnets lie in.
+func (r *Region) describeVpcs(in *ec2.DescribeVpcsInput) (*ec2.DescribeVpcsOutput, *Error) {
+	var vpcs []*types.Vpc
+	for _, subnet := range r.subnets {
+		cidr, err := netip.ParsePrefix(val(subnet.CidrBlock))
+		if err != nil {
+			continue
+		}
+		block := netip.PrefixFrom(cidr.Addr(), 16).Masked().String()
+		at := slices.IndexFunc(vpcs, func(v *types.Vpc) bool { return *v.VpcId == *subnet.VpcId })
+		if at < 0 {
+			at, vpcs = len(vpcs), append(vpcs, &types.Vpc{VpcId: subnet.VpcId, OwnerId: subnet.OwnerId, CidrBlock: &block, State: types.VpcStateAvailable})
+		}
+		if blocks := &vpcs[at].CidrBlockAssociationSet; !slices.ContainsFunc(*blocks, func(a types.VpcCidrBlockAssociation) bool { return *a.CidrBlock == block }) {
+			*blocks = append(*blocks, types.VpcCidrBlockAssociation{
+				CidrBlock: &block, CidrBlockState: &types.VpcCidrBlockState{State: types.VpcCidrBlockStateCodeAssociated},
+			})
+		}
+	}
+	id := func(v *types.Vpc) string { return *v.VpcId }
+	items, token, err := listing[*types.Vpc]{
+		id: id, notFoundCode: "InvalidVpcID.NotFound", paging: ec2Paging(5, 1000, 0),
+		tags:   func(v *types.Vpc) []types.Tag { return v.Tags },
+		fields: fields[*types.Vpc]{"vpc-id": id},
+	}.list(r.cloud, vpcs, in.VpcIds, in.Filters, in.MaxResults, in.NextToken)
+	return &ec2.DescribeVpcsOutput{Vpcs: mapped(items, val), NextToken: token}, err
 }
 
 func (r *Region) describeRouteTables(in *ec2.DescribeRouteTablesInput) (*ec2.DescribeRouteTablesOutput, *Error) {

@@ -5,6 +5,7 @@ var services = map[string]protocol{
 	"ec2": queryProtocol{ec2: true, operations: []operation{
 		op(session.describeSubnets),
 		op(session.describeRouteTables),
+		op(session.describeVpcs),
 		op(session.describeAvailabilityZones),
 		op(session.describeInstanceTypeOfferings),
 		op(session.describeInstanceTypes),

@@ -146,6 +146,12 @@ func (r *regionReader) readVPC(ctx context.Context, cluster *manifest.Cluster, n
 			ids = append(ids, id)
 		}
 	}
+	if declared.VPCID == "" && len(ids) == 0 {
+		var err error
+		if declared.VPCID, err = network.FindVPC(ctx, r.clients.EC2, plan.OwnedTag(cluster), "owned"); err != nil {
+			return reported, err
+		}
+	}
 	vpc, read := vpcs[declared.VPCID]
 	if !read {
 		var err error

@@ -42,7 +42,7 @@ func (f File) Documents() []Document {
 	}
 	start, startLine, end := 0, line, 0
 	for text := range bytes.Lines(rest) {
-		if isMarker(text) && end > start {
+		if isMarker(text) && end > start && len(documents) <= DocumentLimit {
 			documents = append(documents, Document{File: f.Name, Line: startLine, Text: rest[start:end]})
 			start, startLine = end, line
 		}
@@ -65,7 +65,7 @@ func (f File) leadingJSON() (documents []Document, rest []byte, line int) {
 	for {
 		next := bytes.TrimLeft(rest, " \t\r\n\uFEFF")
 		var value json.RawMessage
-		if !bytes.HasPrefix(next, []byte("{")) || json.NewDecoder(bytes.NewReader(next)).Decode(&value) != nil {
+		if len(documents) > DocumentLimit || !bytes.HasPrefix(next, []byte("{")) || json.NewDecoder(bytes.NewReader(next)).Decode(&value) != nil {
 			return documents, rest, line
 		}
 		line += bytes.Count(rest[:len(rest)-len(next)], []byte("\n"))
@@ -83,7 +83,7 @@ type parsed struct {
 
 var directive = regexp.MustCompile(`(?m)^%(YAML|TAG) .*`)
 
-func (d Document) parse() (parsed, error) {
+func (d Document) parse(aliases *aliasBudget) (parsed, error) {
 	var result parsed
 	text := d.Text
 	if !d.isJSON {
@@ -91,6 +91,9 @@ func (d Document) parse() (parsed, error) {
 		if bytes.Contains(source, []byte("%")) {
 			// A directive stands before its document's marker, so it ends up in the one before.
 			source = directive.ReplaceAll(source, nil)
+		}
+		if err := aliases.spend(source); err != nil {
+			return result, fmt.Errorf("%s: %w", d.Where(), err)
 		}
 		var strict, err error
 		if text, strict = yaml.YAMLToJSONStrict(source); strict != nil {
@@ -107,11 +110,17 @@ func (d Document) parse() (parsed, error) {
 	if err != nil {
 		return result, d.syntaxError(err)
 	}
+	if deeperThan(result.value, depthLimit) {
+		return result, fmt.Errorf("%s: %w", d.Where(), errTooDeep)
+	}
 	if len(repeated) > 0 {
 		result.repeatedKey = d.syntaxError(repeated[0])
 	}
 	return result, nil
 }
+
+// templateAction matches braces where YAML's structure belongs. In quotes or a script they are only text.
+var templateAction = regexp.MustCompile(`(?m)^[ \t-]*([\w./-]+:[ \t]+)?\{\{`)
 
 var parserLine = regexp.MustCompile(`line (\d+): (.*)`)
 
@@ -122,7 +131,16 @@ func (d Document) syntaxError(err error) error {
 		line, _ := strconv.Atoi(match[1])
 		where, message = d.File+":"+strconv.Itoa(d.Line+line-1), match[2]
 	}
+	if at := templateAction.FindIndex(d.Text); at != nil {
+		before := d.Text[:at[1]]
+		return fmt.Errorf("%s:%d: this is a template that has not been rendered; if it is Helm's, pipe `helm template` to -f -",
+			d.File, d.Line+bytes.Count(before, []byte("\n")))
+	}
 	switch {
+	case strings.Contains(message, "max depth"):
+		return fmt.Errorf("%s: %w", where, errTooDeep)
+	case strings.Contains(message, "map key"):
+		message = "a key must be text; put a value that starts with { or [ in quotes"
 	case bytes.Contains(d.Text, []byte("{{")):
 		message += "; if this is a Helm template, pipe `helm template` to -f -"
 	case bytes.Contains(d.Text, []byte("\n\t")) && !bytes.HasPrefix(d.Text, []byte("{")):

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -25,6 +26,21 @@ var ec2Lists = []struct {
 	{"Vpcs", []string{"VpcId"}},
 }
 
+// Description is one snapshot, or what one command printed.
+type Description struct {
+	network.Description
+	// Snapshot is empty unless `berth snapshot` recorded it.
+	Snapshot Snapshot `json:",omitzero"`
+	File     string   `json:"-"`
+}
+
+// Snapshot says where and when some facts were read.
+type Snapshot struct {
+	Account string
+	Regions []string
+	Time    time.Time
+}
+
 func isEC2Description(fields map[string]any) bool {
 	for _, list := range ec2Lists {
 		if _, has := fields[list.name]; has {
@@ -43,8 +59,8 @@ func (f *found) addEC2(fields map[string]any, from origin) {
 	f.ec2 = append(f.ec2, description)
 }
 
-func decodeEC2(fields map[string]any) (network.Description, error) {
-	var description network.Description
+func decodeEC2(fields map[string]any) (Description, error) {
+	var description Description
 	if token, _ := fields["NextToken"].(string); token != "" {
 		return description, fmt.Errorf("NextToken shows that this is only part of a list; run the command without --max-items or --no-paginate")
 	}
@@ -55,6 +71,11 @@ func decodeEC2(fields map[string]any) (network.Description, error) {
 			if at := slices.IndexFunc(list.required, func(name string) bool { return entryFields[name] == nil }); at >= 0 {
 				return description, fmt.Errorf("%s[%d].%s is missing; give the command's whole output", list.name, i, list.required[at])
 			}
+		}
+	}
+	if taken, set := mapAt(fields, "Snapshot")["Time"]; set {
+		if _, err := time.Parse(time.RFC3339, fmt.Sprint(taken)); err != nil {
+			return description, fmt.Errorf("Snapshot.Time: want a time such as 2026-01-31T12:00:00Z, not %q", fmt.Sprint(taken))
 		}
 	}
 	text, err := json.Marshal(fields)

@@ -19,12 +19,15 @@ import (
 type Set struct {
 	// EC2 joins the descriptions that the files hold.
 	EC2 network.Description
+	// Descriptions holds them one by one.
+	Descriptions []Description
 	// Notes are remarks on the input that do not stop a plan.
 	Notes []string
 	// Others holds the documents that the Loader's Keep chose.
 	Others []Other
 
-	objects []*object
+	objects    []*object
+	classParts []classPart
 }
 
 // Loader parses files.
@@ -54,12 +57,13 @@ func (o Other) Decode(target any) error {
 
 // found is what one document holds.
 type found struct {
-	loader   Loader
-	others   []Other
-	objects  []*object
-	ec2      []network.Description
-	notes    []string
-	problems []error
+	loader     Loader
+	others     []Other
+	objects    []*object
+	classParts []classPart
+	ec2        []Description
+	notes      []string
+	problems   []error
 	// familiar counts the Kubernetes objects, of any kind, and EC2 descriptions, and foreign all else.
 	familiar, foreign int
 }
@@ -68,9 +72,13 @@ type found struct {
 func (l Loader) Load(ctx context.Context, files []File) (*Set, error) {
 	results := make([][]found, len(files))
 	var workers errgroup.Group
+	aliases, count := &aliasBudget{}, 0
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, file := range files {
 		documents := file.Documents()
+		if count += len(documents); count > DocumentLimit {
+			return nil, errors.Join(fmt.Errorf("%s takes the input past the limit of %d documents", file.Name, DocumentLimit), workers.Wait())
+		}
 		results[i] = make([]found, len(documents))
 		// Batches let a goroutine reuse the deep stack that parsing needs.
 		const batch = 64
@@ -78,7 +86,7 @@ func (l Loader) Load(ctx context.Context, files []File) (*Set, error) {
 			workers.Go(func() error {
 				for j := start; j < min(start+batch, len(documents)); j++ {
 					results[i][j].loader = l
-					results[i][j].read(ctx, documents[j])
+					results[i][j].read(ctx, documents[j], aliases)
 				}
 				return ctx.Err()
 			})
@@ -95,8 +103,11 @@ func (l Loader) Load(ctx context.Context, files []File) (*Set, error) {
 		for _, result := range results[i] {
 			set.objects, set.Notes = append(set.objects, result.objects...), append(set.Notes, result.notes...)
 			set.Others, problems = append(set.Others, result.others...), append(problems, result.problems...)
+			set.classParts = append(set.classParts, result.classParts...)
 			for j := range result.ec2 {
-				problems = append(problems, ec2.add(&set.EC2, &result.ec2[j], file.Name))
+				problems = append(problems, ec2.add(&set.EC2, &result.ec2[j].Description, file.Name))
+				result.ec2[j].File = file.Name
+				set.Descriptions = append(set.Descriptions, result.ec2[j])
 			}
 			familiar, foreign = familiar+result.familiar, foreign+result.foreign
 		}
@@ -108,12 +119,12 @@ func (l Loader) Load(ctx context.Context, files []File) (*Set, error) {
 	return set, joinProblems(problems)
 }
 
-func (f *found) read(ctx context.Context, document Document) {
+func (f *found) read(ctx context.Context, document Document, aliases *aliasBudget) {
 	// What AWS prints is not a template, whatever its tags hold.
 	if bytes.Contains(document.Text, []byte("apiVersion")) {
 		document.Text = expand(document.Text, f.loader.Variables)
 	}
-	content, err := document.parse()
+	content, err := document.parse(aliases)
 	if err != nil {
 		if match := unsetVariable.FindSubmatch(document.Text); match != nil {
 			err = fmt.Errorf("%w (the variable %s is not set)", err, match[1])

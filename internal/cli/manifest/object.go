@@ -52,7 +52,7 @@ type reference struct {
 type clusterSpec struct {
 	InfrastructureRef reference `json:"infrastructureRef"`
 	ControlPlaneRef   reference `json:"controlPlaneRef"`
-	Topology          *struct{} `json:"topology"`
+	Topology          *topology `json:"topology"`
 }
 
 type machinePoolSpec struct {
@@ -60,8 +60,14 @@ type machinePoolSpec struct {
 	Replicas       *int32   `json:"replicas"`
 	FailureDomains []string `json:"failureDomains"`
 	Template       struct {
-		Spec struct {
+		Metadata clusterv1.ObjectMeta `json:"metadata"`
+		Spec     struct {
 			InfrastructureRef reference `json:"infrastructureRef"`
+			Version           string    `json:"version"`
+			Bootstrap         struct {
+				ConfigRef      reference `json:"configRef"`
+				DataSecretName *string   `json:"dataSecretName"`
+			} `json:"bootstrap"`
 		} `json:"spec"`
 	} `json:"template"`
 }
@@ -78,8 +84,11 @@ func (f *found) addObject(ctx context.Context, fields map[string]any, from origi
 	source := unstructured.Unstructured{Object: fields}
 	o := &object{origin: from, kind: source.GetKind()}
 	group, version, _ := strings.Cut(source.GetAPIVersion(), "/")
+	if slices.Contains(classKinds, o.kind) {
+		f.classParts = append(f.classParts, classPart{from, source})
+	}
 	// Other projects have a Cluster and a MachinePool too. Nobody else has the AWS kinds.
-	if want, read := groups[o.kind]; !read || group != want && group != "" && want == clusterv1.GroupVersion.Group {
+	if want, read := groups[o.kind]; !read || group != "" && !strings.HasSuffix(group, want) && want == clusterv1.GroupVersion.Group {
 		return
 	}
 	var unset []unsetField
@@ -94,6 +103,9 @@ func (f *found) addObject(ctx context.Context, fields map[string]any, from origi
 	}
 	if len(problems) == 0 {
 		problems = o.decode(ctx, fields, len(unset) > 0)
+	}
+	if _, set := mapAt(fields, "metadata", "annotations")[infrav1.ExcludeZonesAnnotation]; set && o.kind != clusterv1.ClusterKind {
+		f.notes = append(f.notes, o.errorf("the annotation %s does nothing here; put it on the Cluster, or set the pool's placement.excludeZones", infrav1.ExcludeZonesAnnotation).Error())
 	}
 	for _, field := range unset {
 		if within(field.path, forecastFields) {
@@ -178,7 +190,7 @@ func plainDecodeError(err error) error {
 	if !known {
 		want = "a whole number"
 	}
-	path := slices.DeleteFunc(strings.Split(mismatch.Field, "."), func(step string) bool { return step == "PoolSpec" || step == "PoolStatus" })
+	path := slices.DeleteFunc(strings.Split(mismatch.Field, "."), func(step string) bool { return step == "Description" || step == "PoolSpec" || step == "PoolStatus" })
 	return fmt.Errorf("%s: want %s, not this %s", strings.Join(path, "."), want, mismatch.Value)
 }
 

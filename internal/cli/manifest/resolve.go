@@ -19,8 +19,26 @@ type Cluster struct {
 	// Cluster has its metadata only.
 	*clusterv1.Cluster
 	Infrastructure *capa.ClusterSpec
+	// InfrastructureName is that of the AWSCluster or AWSManagedControlPlane.
+	InfrastructureName string
 	// ControlPlaneName is the name of the AWSManagedControlPlane, and empty unless the cluster is on EKS.
 	ControlPlaneName string
+}
+
+// InfrastructureKind is the kind of the object that declares the network.
+func (c *Cluster) InfrastructureKind() string {
+	if c.ControlPlaneName != "" {
+		return capa.AWSManagedControlPlaneKind
+	}
+	return capa.AWSClusterKind
+}
+
+// NameInAWS is the name in the cluster's tags. On EKS its default is the one that CAPA writes into a control plane.
+func (c *Cluster) NameInAWS() string {
+	if c.ControlPlaneName == "" {
+		return c.Name
+	}
+	return cmp.Or(c.Infrastructure.EKSClusterName, strings.ReplaceAll(c.Namespace+"_"+c.ControlPlaneName, ".", "_"))
 }
 
 // Pool is a pool with all that it refers to. Either Group or Nodegroup is set.
@@ -28,7 +46,7 @@ type Pool struct {
 	Namespace, Name, Kind string
 	Group                 *infrav1.AWSMachinePool
 	Nodegroup             *infrav1.AWSManagedMachinePool
-	// MachinePool has its metadata, replicas and failure domains only.
+	// MachinePool has only what a decision reads.
 	MachinePool *clusterv1.MachinePool
 	// Cluster is shared by the pools of a cluster.
 	Cluster *Cluster
@@ -190,6 +208,9 @@ func (r *resolver) addPool(k key, o, owner *object) error {
 	pool.MachinePool = &clusterv1.MachinePool{ObjectMeta: owner.meta, Spec: clusterv1.MachinePoolSpec{
 		ClusterName: clusterKey.name, Replicas: owner.machinePool.Replicas, FailureDomains: owner.machinePool.FailureDomains,
 	}}
+	from, to := &owner.machinePool.Template, &pool.MachinePool.Spec.Template
+	to.ObjectMeta, to.Spec.Version, to.Spec.Bootstrap.DataSecretName = from.Metadata, from.Spec.Version, from.Spec.Bootstrap.DataSecretName
+	to.Spec.Bootstrap.ConfigRef.Kind, to.Spec.Bootstrap.ConfigRef.Name = from.Spec.Bootstrap.ConfigRef.Kind, from.Spec.Bootstrap.ConfigRef.Name
 	r.Pools = append(r.Pools, pool)
 	return nil
 }
@@ -202,13 +223,13 @@ func (r *resolver) cluster(k key, o *object) (*Cluster, error) {
 	target := key{k.namespace, ref.Name, ref.Kind}
 	switch {
 	case ref.Kind == "" && o.cluster.Topology != nil:
-		return nil, o.errorf("%s: a ClusterClass fills it in only once the Cluster is applied; use --from-cluster", path)
+		return nil, o.errorf("%s: its ClusterClass fills it in once the Cluster is applied; use --from-cluster", path)
 	case ref.Kind != capa.AWSClusterKind && ref.Kind != capa.AWSManagedControlPlaneKind:
 		return nil, o.errorf("%s: want an AWSCluster, or an AWSManagedControlPlane in spec.controlPlaneRef, not %q", path, ref.Kind)
 	case r.objects[target] == nil:
 		return nil, r.missing(o, path, target)
 	}
-	cluster := &Cluster{Cluster: &clusterv1.Cluster{ObjectMeta: o.meta}, Infrastructure: r.objects[target].infrastructure}
+	cluster := &Cluster{Cluster: &clusterv1.Cluster{ObjectMeta: o.meta}, Infrastructure: r.objects[target].infrastructure, InfrastructureName: ref.Name}
 	cluster.Namespace = k.namespace
 	if ref.Kind == capa.AWSManagedControlPlaneKind {
 		cluster.ControlPlaneName = ref.Name

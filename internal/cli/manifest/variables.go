@@ -71,7 +71,7 @@ var forecastFields = []string{"spec.maxSize", "spec.scaling.maxSize", "spec.vpcC
 // nameFields keep an unset variable as text, since references resolve all the same.
 var nameFields = []string{
 	"metadata.name", "metadata.namespace", "spec.clusterName", "spec.infrastructureRef", "spec.controlPlaneRef",
-	"spec.template.spec.infrastructureRef",
+	"spec.template.spec.infrastructureRef", "spec.template.spec.bootstrap", "spec.topology.class", "spec.topology.classRef",
 }
 
 func within(path string, fields []string) bool {
@@ -95,6 +95,10 @@ func dropUnset(value any, path string, dropped *[]unsetField) any {
 	}
 	switch v := value.(type) {
 	case string:
+		if strings.HasPrefix(path, "spec.topology.variables") || strings.Contains(path, ".variables.overrides") {
+			// It is judged in the field that a patch puts it in.
+			return v
+		}
 		if within(path, nameFields) {
 			return asWritten(v)
 		}

@@ -51,7 +51,7 @@ func generate(t *testing.T, text string, withFacts bool, naming openshift.Naming
 	if err != nil {
 		return nil, err
 	}
-	return openshift.Generate(input, openshift.Options{InfraID: "id", Facts: plan.FromFiles(&set.EC2)(nil), Naming: naming})
+	return openshift.Generate(input, openshift.Options{InfraID: "id", Facts: plan.FromFiles(set.Descriptions)(nil), Naming: naming})
 }
 
 // outline gives the zone letters of the failure domains, and then each MachineSet's letter and size.

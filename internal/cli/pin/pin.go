@@ -77,7 +77,7 @@ func Defaults(object yamledit.Map, options *Options) (warning string, err error)
 	w.isolate(options.ClusterKey, cluster, strongWeight)
 	w.colocate(options.ColocationKey, cluster)
 	w.spreadOverZones(selector, replicas > 1)
-	if replicas > 1 && object["kind"] == "Deployment" {
+	if replicas > 1 && object["kind"] == "Deployment" && w.get("spec", "strategy", "type") != "Recreate" {
 		// With every zone taken, a surge pod would have nowhere to go.
 		w.set("RollingUpdate", "spec", "strategy", "type")
 		w.set(map[string]int{"maxSurge": 0, "maxUnavailable": 1}, "spec", "strategy", "rollingUpdate")

@@ -39,7 +39,7 @@ func run(t *testing.T, text string, options pin.Options) (*pin.Result, error) {
 }
 
 func TestDefaults(t *testing.T) {
-	withCount := strings.Replace(deployment, "spec:\n", "spec:\n  replicas: 2\n  strategy: {type: Recreate}\n", 1)
+	withCount := strings.Replace(deployment, "spec:\n", "spec:\n  replicas: 2\n  strategy: {rollingUpdate: {maxSurge: 2}}\n", 1)
 	asJSON, err := yaml.YAMLToJSON([]byte(deployment))
 	if err != nil {
 		t.Fatal(err)

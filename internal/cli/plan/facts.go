@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-
+	"github.com/cluster-api-berth/berth/internal/capa"
 	"github.com/cluster-api-berth/berth/internal/cli/manifest"
 	"github.com/cluster-api-berth/berth/internal/pool/translate"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/network"
@@ -23,50 +22,12 @@ type Reported struct {
 	InstanceTypes map[string]network.InstanceType
 	// Exhaustive says that a subnet which is absent does not exist.
 	Exhaustive bool
+	// Notes say which of the given facts were not used, or are doubtful.
+	Notes []string
 }
 
 // Source gives what AWS says of each cluster, and for nil all that it says.
 type Source func(*manifest.Cluster) Reported
-
-// FromFiles serves descriptions, which may span regions. Each cluster gets the zones
-// and offerings of its own, lest another region's offerings rule out all its zones.
-func FromFiles(description *network.Description) Source {
-	all := Reported{
-		Subnets: description.ReportedSubnets(), RouteTables: description.Routes(), Zones: description.Zones(),
-		Offerings: description.Offerings(), InstanceTypes: description.InstanceTypeFacts(),
-	}
-	nameOf, regionOf := map[string]string{}, map[string]string{}
-	for i := range all.Subnets {
-		nameOf[all.Subnets[i].ZoneID] = all.Subnets[i].Zone
-	}
-	for i, zone := range all.Zones {
-		nameOf[zone.ID], regionOf[zone.Name] = zone.Name, aws.ToString(description.AvailabilityZones[i].RegionName)
-	}
-	byRegion := map[string]Reported{"": all}
-	return func(cluster *manifest.Cluster) Reported {
-		region := ""
-		if cluster != nil {
-			region = cluster.Infrastructure.Region
-		}
-		if reported, done := byRegion[region]; done {
-			return reported
-		}
-		elsewhere := func(zone string) bool {
-			name := cmp.Or(nameOf[zone], zone)
-			return !strings.HasPrefix(name, region) && regionOf[name] != region
-		}
-		reported := all
-		reported.Zones = slices.DeleteFunc(slices.Clone(all.Zones), func(zone placement.Zone) bool { return elsewhere(zone.Name) })
-		reported.Offerings = map[string][]string{}
-		for instanceType, zones := range all.Offerings {
-			if zones = slices.DeleteFunc(slices.Clone(zones), elsewhere); len(zones) > 0 {
-				reported.Offerings[instanceType] = zones
-			}
-		}
-		byRegion[region] = reported
-		return reported
-	}
-}
 
 // Network is one cluster's network.
 type Network struct {
@@ -75,6 +36,7 @@ type Network struct {
 	Scope   string
 	Assumed bool
 
+	spec     *capa.ClusterSpec
 	reported Reported
 	pods     translate.PodNetwork
 	byID     map[string]placement.Subnet
@@ -83,12 +45,12 @@ type Network struct {
 // NewNetwork merges what a cluster declares with what AWS reports. A cluster
 // that leaves its VPC to CAPA gets the subnets that CAPA will give it.
 func NewNetwork(cluster *manifest.Cluster, reported Reported) *Network {
-	spec, assumed := withExpectedSubnets(cluster, reported.Zones)
+	spec, assumed := asCAPAMakesIt(cluster, &reported)
 	facts := translate.Facts(spec)
 	facts.Reported, facts.RouteTables, facts.Exhaustive = reported.Subnets, reported.RouteTables, reported.Exhaustive
 	facts.Zones, facts.Offerings, facts.Assumed = reported.Zones, reported.Offerings, assumed
 
-	n := &Network{Network: placement.NewNetwork(facts), Assumed: assumed, reported: reported, byID: map[string]placement.Subnet{}}
+	n := &Network{Network: placement.NewNetwork(facts), Assumed: assumed, spec: spec, reported: reported, byID: map[string]placement.Subnet{}}
 	n.Scope = cmp.Or(n.VPCID(), cluster.Namespace+"/"+cluster.Name)
 	n.pods = translate.Pods(spec, cluster.ControlPlaneName != "", n.Network)
 	for _, subnet := range n.Subnets() {
@@ -123,4 +85,23 @@ func (n *Network) checkRegion(cluster *manifest.Cluster) error {
 
 func (n *Network) regionHas(name string) bool {
 	return slices.ContainsFunc(n.reported.Zones, func(z placement.Zone) bool { return z.Name == name })
+}
+
+// remarks names the facts that go unused, and an evacuation that can move nothing.
+func (n *Network) remarks(cluster *manifest.Cluster) []string {
+	notes, name := slices.Clone(n.reported.Notes), cluster.Namespace+"/"+cluster.Name
+	subnets := n.Subnets()
+	if len(n.reported.Subnets) > 0 && !n.reported.Exhaustive && !n.Assumed && !slices.ContainsFunc(subnets, func(s placement.Subnet) bool { return s.FreeAddresses != nil || n.describes(s.ID) }) {
+		notes = append(notes, "none of the subnets that the files describe is in the VPC of cluster "+name+", so they are not used for it")
+	}
+	for _, zone := range translate.ExcludedZones(cluster.Cluster) {
+		if n.hasZone(zone) && !slices.ContainsFunc(subnets, func(s placement.Subnet) bool { return s.Zone == "" || s.Zone == n.ZoneName(zone) }) {
+			notes = append(notes, "cluster "+name+" excludes "+zone+", where it has no subnet, so no node moves")
+		}
+	}
+	return notes
+}
+
+func (n *Network) describes(id string) bool {
+	return slices.ContainsFunc(n.reported.Subnets, func(s placement.ReportedSubnet) bool { return s.ID == id })
 }

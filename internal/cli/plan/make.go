@@ -39,6 +39,7 @@ func Make(input Input) (*Plan, error) {
 			if err := n.checkRegion(pool.Cluster); err != nil {
 				return nil, err
 			}
+			p.Notes = append(p.Notes, n.remarks(pool.Cluster)...)
 			n.pods.Mode = cmp.Or(input.PodAddresses, n.pods.Mode)
 			networks[pool.Cluster], unknownZones = n, slices.DeleteFunc(unknownZones, n.hasZone)
 		}
@@ -51,6 +52,7 @@ func Make(input Input) (*Plan, error) {
 		return nil, fmt.Errorf("no cluster has a zone %q; a zone id needs EC2's zones or subnets", unknownZones[0])
 	}
 	p.addForecast(claims)
+	p.Notes = slices.Compact(slices.Sorted(slices.Values(p.Notes)))
 	return p, nil
 }
 
@@ -97,6 +99,9 @@ func (input *Input) place(index int, n *Network) (Pool, forecast.Pool) {
 	decision := placement.Place(n.Network, *request)
 	answer := poolOf(pool, decision)
 	answer.Warnings = append(answer.Warnings, checkReplicas(pool)...)
+	if answer.Error != nil && answer.Error.Reason == placement.NetworkUnknown && GetsDefaultLayout(pool.Cluster) && n.spec.Region == "" {
+		answer.Error.Message = fmt.Sprintf("spec.region of %s %s is empty, so its zones are not known; set it", pool.Cluster.InfrastructureKind(), pool.Cluster.InfrastructureName)
+	}
 	answer.Request, answer.Network = *request, n
 	claim := translated.Forecast(decision, n.pods, n.reported.InstanceTypes)
 	claim.Name, claim.Scope, claim.Running = answer.Key(), n.Scope, nodes

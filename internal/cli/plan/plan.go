@@ -15,6 +15,8 @@ type Plan struct {
 	Forecast []Forecast `json:"forecast"`
 	// WithoutZones lists the zones that the plan supposes to be lost.
 	WithoutZones []string `json:"withoutZones,omitempty"`
+	// Notes are remarks on the input.
+	Notes []string `json:"-"`
 }
 
 // Pool is the answer for one pool.

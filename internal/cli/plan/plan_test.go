@@ -65,12 +65,12 @@ func TestExpectedLayout(t *testing.T) {
 }
 
 func TestAnotherRegionsOfferingsSayNothing(t *testing.T) {
-	source := plan.FromFiles(&network.Description{InstanceTypeOfferings: []types.InstanceTypeOffering{
+	offered := network.Description{InstanceTypeOfferings: []types.InstanceTypeOffering{
 		{InstanceType: "m6i.large", Location: new("us-east-1a")},
 		{InstanceType: "m6i.large", Location: new("eu-west-1a")},
 		{InstanceType: "p5.48xlarge", Location: new("us-east-1a")},
-	}})
-	got := source(cluster(capa.ClusterSpec{Region: "eu-west-1"})).Offerings
+	}}
+	got := plan.FromFiles([]manifest.Description{{Description: offered}})(cluster(capa.ClusterSpec{Region: "eu-west-1"})).Offerings
 	if diff := cmp.Diff(map[string][]string{"m6i.large": {"eu-west-1a"}}, got); diff != "" {
 		t.Error(diff)
 	}
@@ -122,7 +122,7 @@ func TestChanges(t *testing.T) {
 			} else {
 				pool.Nodegroup = &infrav1.AWSManagedMachinePool{Spec: infrav1.AWSManagedMachinePoolSpec{SubnetRequest: request, SubnetChangePolicy: c.nodegroup}}
 			}
-			p, err := plan.Make(plan.Input{Pools: []manifest.Pool{pool}, Source: plan.FromFiles(&network.Description{}), Running: []*plan.Running{c.running}})
+			p, err := plan.Make(plan.Input{Pools: []manifest.Pool{pool}, Source: plan.FromFiles(nil), Running: []*plan.Running{c.running}})
 			if err != nil {
 				t.Fatal(err)
 			}

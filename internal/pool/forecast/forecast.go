@@ -110,10 +110,12 @@ func (p *Pool) eachClaim(use func(placement.Subnet, claim)) {
 			// With no pod subnet known in the zone, the pods must not go uncounted.
 			c.perNode += perNode.pods
 		}
-		use(subnet, c)
+		if !subnet.IPv6Only {
+			use(subnet, c)
+		}
 	}
 	for _, subnet := range p.PodSubnets {
-		if p.UsesPodSubnets && nodeSubnets[subnet.Zone] > 0 {
+		if p.UsesPodSubnets && nodeSubnets[subnet.Zone] > 0 && !subnet.IPv6Only {
 			use(subnet, claim{p, len(nodeSubnets), podSubnets[subnet.Zone], perNode.pods})
 		}
 	}

@@ -78,6 +78,29 @@ func ReadSubnets(ctx context.Context, client EC2, ids []string) ([]placement.Rep
 	return d.ReportedSubnets(), nil
 }
 
+// FindVPC returns the VPC whose subnets have a tag, or "" unless there is exactly one.
+func FindVPC(ctx context.Context, client EC2, key, value string) (string, error) {
+	var d Description
+	if err := d.readSubnets(ctx, client, filter("tag:"+key, []string{value})); err != nil {
+		return "", err
+	}
+	return VPCTagged(d.ReportedSubnets(), key, value), nil
+}
+
+// VPCTagged is FindVPC for subnets that are at hand.
+func VPCTagged(subnets []placement.ReportedSubnet, key, value string) string {
+	found := ""
+	for i := range subnets {
+		if subnet := &subnets[i]; subnet.Tags[key] == value {
+			if found != "" && found != subnet.VPCID {
+				return ""
+			}
+			found = subnet.VPCID
+		}
+	}
+	return found
+}
+
 // Missing returns those of ids that are not in the VPC. Read them with
 // ReadSubnets, so that placement can tell a wrong VPC from a wrong id.
 func (v VPC) Missing(ids []string) []string {
