@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"flag"
+	"os"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -20,8 +22,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
 	"github.com/cluster-api-berth/berth/exp/controllers"
+	"github.com/cluster-api-berth/berth/internal/cloud/awsclient"
 	"github.com/cluster-api-berth/berth/internal/digest"
+	"github.com/cluster-api-berth/berth/internal/handover"
 )
+
+const podNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
 
 type managerFlags struct {
 	controllers.Options
@@ -34,6 +40,7 @@ type managerFlags struct {
 
 func newManagerCommand() *cobra.Command {
 	var f managerFlags
+	var pools *choice
 	command := &cobra.Command{
 		Use:   "manager",
 		Short: "Run the AWSMachinePool and AWSManagedMachinePool controllers",
@@ -42,6 +49,11 @@ func newManagerCommand() *cobra.Command {
 			if f.PollInterval <= 0 || f.syncPeriod <= 0 {
 				return errors.New("--poll-interval and --sync-period must be positive")
 			}
+			if f.SettleTime < 0 || f.UnaskedPercent < 1 || f.UnaskedPercent > 100 {
+				return errors.New("--settle-time must not be negative, and --unasked-percent must be from 1 to 100")
+			}
+			// To the controllers, zero means the default.
+			f.SettleTime, f.Pools = max(f.SettleTime, 1), pools.value
 			return failed(f.run())
 		},
 	}
@@ -56,6 +68,12 @@ func newManagerCommand() *cobra.Command {
 	set.StringVar(&f.IdentitySecretNamespace, "identity-secret-namespace", "capa-system", "Namespace of the Secrets of AWSClusterStaticIdentities")
 	set.BoolVar(&f.CreateNodeRoles, "create-node-roles", false, "Create and delete IAM roles for nodegroups")
 	set.BoolVar(&f.AllowAdditionalRolePolicies, "allow-additional-role-policies", false, "Let a pool attach roleAdditionalPolicies to a role that Berth creates")
+	pools = addChoice(command, "pools", "", "Which pools to run; auto leaves to CAPA those that are not handed over, if it runs pools",
+		string(handover.Auto), string(handover.All), string(handover.HandedOver))
+	set.DurationVar(&f.SettleTime, "settle-time", 10*time.Minute, "Time that a change nobody asked for must last before it reaches a running pool")
+	set.IntVar(&f.UnaskedPercent, "unasked-percent", 10, "Share of a cluster's pools, at least one, in which such changes may replace nodes at a time")
+	set.BoolVar(&f.DrainByDefault, "drain-by-default", false, "Drain the nodes of pools that set no disruption.policy")
+	set.BoolVar(&f.DryRun, "dry-run", false, "Decide for every pool, CAPA's too, log and export what would be done, and change nothing")
 	flags.AddManagerOptions(set, &f.diagnostics)
 	set.Lookup("diagnostics-address").Usage = "Address of /metrics, served over HTTPS to authorized callers; 0 turns it off"
 
@@ -76,8 +94,14 @@ func (f *managerFlags) run() error {
 		return err
 	}
 	restConfig.UserAgent = "berth"
-	if f.AWS, err = awsconfig.LoadDefaultConfig(ctx, awsconfig.WithRetryer(briefRetries)); err != nil {
+	// Clusters name their own regions. The default one is for STS, without which IRSA gets no credentials.
+	f.AWS, err = awsconfig.LoadDefaultConfig(ctx, awsconfig.WithRetryer(briefRetries), awsconfig.WithDefaultRegion("us-east-1"),
+		awsconfig.WithCredentialsCacheOptions(awsclient.RenewEarly))
+	if err != nil {
 		return err
+	}
+	if namespace, err := os.ReadFile(podNamespaceFile); err == nil {
+		f.StateNamespace = strings.TrimSpace(string(namespace))
 	}
 	_, diagnostics, err := flags.GetManagerOptions(f.diagnostics)
 	if err != nil {
@@ -103,10 +127,14 @@ func (f *managerFlags) run() error {
 
 // leaseName differs for each share of a fleet, so that managers of different shares all lead.
 func (f *managerFlags) leaseName() string {
-	if f.namespace == "" && f.WatchFilter == "" {
-		return "berth-manager"
+	name := "berth-manager"
+	if f.DryRun {
+		name = "berth-dry-run"
 	}
-	return "berth-manager-" + digest.Of([]string{f.namespace, f.WatchFilter})
+	if f.namespace == "" && f.WatchFilter == "" {
+		return name
+	}
+	return name + "-" + digest.Of([]string{f.namespace, f.WatchFilter})
 }
 
 // briefRetries leaves longer waits to the controllers' own back-off, which holds no worker.

@@ -50,6 +50,12 @@ rules:
 - apiGroups:
   - cluster.x-k8s.io
   resources:
+  - machinedrainrules
+  verbs:
+  - list
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
   - machinepools
   verbs:
   - get

@@ -23,8 +23,6 @@ func TestGroupLivesUnderClusterAPI(t *testing.T) {
 	stopCore, err := w.RunClusterAPI(t.Context(), w.cluster.Namespace)
 	w.must(err)
 	defer func() { w.must(stopCore()) }()
-	stopKubelet := w.RunKubelet(t.Context(), w.cloud.Instances)
-	defer func() { w.must(stopKubelet()) }()
 
 	pool := stack.NewPool("workers")
 	pool.Spec.AdditionalTags = map[string]string{"team": "web"}

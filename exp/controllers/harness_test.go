@@ -68,6 +68,8 @@ type world struct {
 	// namespaces are those that the manager watches.
 	namespaces []string
 	stop       func()
+	// stopKubelet keeps later instances from joining.
+	stopKubelet func()
 }
 
 type setting struct {
@@ -90,10 +92,13 @@ func prepare(t *testing.T, s setting) *world {
 	}
 	w.cloud = w.NewCloud(awsfake.Options{Timing: s.timing})
 	w.region = w.cloud.Default()
-	w.options = controllers.Options{AWS: w.cloud.Config(), PollInterval: poll}
+	w.options = controllers.Options{AWS: w.cloud.Config(), PollInterval: poll, SettleTime: 4 * poll}
 	w.options.AWS.Retryer = func() aws.Retryer { return aws.NopRetryer{} }
 	w.cluster = w.addCluster(stack.ClusterOptions{EKS: s.eks, Edit: s.edit})
 	w.options.IdentitySecretNamespace = w.cluster.Namespace
+	stopKubelet := sync.OnceValue(w.RunKubelet(w.Context(), w.cloud.Instances))
+	w.stopKubelet = func() { w.must(stopKubelet()) }
+	t.Cleanup(w.stopKubelet)
 	t.Cleanup(func() { w.stop() })
 	return w
 }

@@ -15,39 +15,32 @@ import (
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/capa"
 	"github.com/cluster-api-berth/berth/internal/cloud/awsclient"
+	"github.com/cluster-api-berth/berth/internal/pool"
 )
 
-// connect enters the view of the cluster's identity and region.
-func (p *pass) connect(ctx context.Context) error {
-	identity, err := p.readIdentity(ctx)
-	if err != nil {
-		return err
-	}
-	if p.aws = p.view.Visit(p.id, identity, p.infra.Region); p.aws == nil {
-		return errBusy
-	}
-	return nil
+func unusable(format string, args ...any) *pool.Obstacle {
+	return pool.Refuse(v1beta2.IdentityUnusableReason, format, args...)
 }
 
-// readIdentity follows identityRef to its source, and checks every link on every pass.
-func (p *pass) readIdentity(ctx context.Context) (awsclient.Identity, error) {
+// readIdentity follows identityRef to its source, and checks every link on every reconcile.
+func (in *objectReader) readIdentity(ctx context.Context) (awsclient.Identity, *pool.Obstacle, error) {
 	identity := awsclient.Identity{Name: "manager"}
 	var followed []capa.IdentityReference
-	for link := p.infra.IdentityRef; link != nil; {
+	for link := in.objects.Infrastructure.Spec.IdentityRef; link != nil; {
 		if slices.Contains(followed, *link) {
-			return identity, blocked(v1beta2.IdentityUnusableReason, "The sourceIdentityRef of %s %s leads back to it", link.Kind, link.Name)
+			return identity, unusable("The sourceIdentityRef of %s %s leads back to it", link.Kind, link.Name), nil
 		}
 		if followed = append(followed, *link); len(followed) == 1 {
 			identity.Name = link.Kind + "/" + link.Name
 		}
-		spec, err := p.readLink(ctx, *link)
-		if err != nil {
-			return identity, err
+		spec, obstacle, err := in.readLink(ctx, *link)
+		if obstacle != nil || err != nil {
+			return identity, obstacle, err
 		}
 		switch link.Kind {
 		case capa.StaticIdentityKind:
-			identity.Key, err = p.readAccessKey(ctx, spec.SecretRef)
-			return identity, err
+			identity.Key, obstacle, err = in.readAccessKey(ctx, spec.SecretRef)
+			return identity, obstacle, err
 		case capa.RoleIdentityKind:
 			identity.Roles = slices.Insert(identity.Roles, 0, awsclient.Role{
 				ARN: spec.RoleARN, ExternalID: spec.ExternalID, SessionName: spec.SessionName, InlinePolicy: spec.InlinePolicy,
@@ -56,16 +49,16 @@ func (p *pass) readIdentity(ctx context.Context) (awsclient.Identity, error) {
 		}
 		link = spec.SourceIdentityRef
 	}
-	return identity, nil
+	return identity, nil, nil
 }
 
-func (p *pass) readLink(ctx context.Context, link capa.IdentityReference) (*capa.IdentitySpec, error) {
+func (in *objectReader) readLink(ctx context.Context, link capa.IdentityReference) (*capa.IdentitySpec, *pool.Obstacle, error) {
 	var object client.Object
 	var spec *capa.IdentitySpec
 	switch link.Kind {
 	case capa.ControllerIdentityKind:
 		if link.Name != "default" {
-			return nil, blocked(v1beta2.IdentityUnusableReason, "An %s must be named default, not %s", link.Kind, link.Name)
+			return nil, unusable("An %s must be named default, not %s", link.Kind, link.Name), nil
 		}
 		identity := &capa.AWSClusterControllerIdentity{}
 		object, spec = identity, &identity.Spec
@@ -76,40 +69,40 @@ func (p *pass) readLink(ctx context.Context, link capa.IdentityReference) (*capa
 		identity := &capa.AWSClusterRoleIdentity{}
 		object, spec = identity, &identity.Spec
 	default:
-		return nil, blocked(v1beta2.IdentityUnusableReason, "%q is not a kind of identity", link.Kind)
+		return nil, unusable("%q is not a kind of identity", link.Kind), nil
 	}
-	found, err := p.get(ctx, "", link.Name, object)
+	found, err := in.get(ctx, "", link.Name, object)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if !found {
-		return nil, blocked(v1beta2.IdentityUnusableReason, "%s %s does not exist", link.Kind, link.Name)
+		return nil, unusable("%s %s does not exist", link.Kind, link.Name), nil
 	}
-	allowed, err := p.namespaceIn(ctx, spec.AllowedNamespaces)
-	if err == nil && !allowed {
-		err = blocked(v1beta2.IdentityUnusableReason, "The allowedNamespaces of %s %s do not include %s", link.Kind, link.Name, p.id.Namespace)
+	allowed, obstacle, err := in.namespaceIn(ctx, spec.AllowedNamespaces)
+	if obstacle == nil && err == nil && !allowed {
+		obstacle = unusable("The allowedNamespaces of %s %s do not include %s", link.Kind, link.Name, in.id.Namespace)
 	}
-	return spec, err
+	return spec, obstacle, err
 }
 
-func (p *pass) namespaceIn(ctx context.Context, allowed *capa.AllowedNamespaces) (bool, error) {
+func (in *objectReader) namespaceIn(ctx context.Context, allowed *capa.AllowedNamespaces) (bool, *pool.Obstacle, error) {
 	if allowed == nil {
-		return false, nil
+		return false, nil, nil
 	}
-	if slices.Contains(allowed.List, p.id.Namespace) {
-		return true, nil
+	if slices.Contains(allowed.List, in.id.Namespace) {
+		return true, nil, nil
 	}
 	selector, err := metav1.LabelSelectorAsSelector(&allowed.Selector)
 	if err != nil {
-		return false, blocked(v1beta2.IdentityUnusableReason, "An identity's allowedNamespaces.selector is not valid: %v", err)
+		return false, unusable("An identity's allowedNamespaces.selector is not valid: %v", err), nil
 	}
 	if selector.Empty() {
 		// {} allows all, where a list that is present, even if empty, allows only its entries.
-		return allowed.List == nil, nil
+		return allowed.List == nil, nil, nil
 	}
 	var namespace corev1.Namespace
-	found, err := p.get(ctx, "", p.id.Namespace, &namespace)
-	return found && selector.Matches(labels.Set(namespace.Labels)), err
+	found, err := in.get(ctx, "", in.id.Namespace, &namespace)
+	return found && selector.Matches(labels.Set(namespace.Labels)), nil, err
 }
 
 // identitySecrets holds access keys for a poll interval. Their Secrets have no
@@ -124,26 +117,26 @@ type identitySecret struct {
 	read time.Time
 }
 
-func (p *pass) readAccessKey(ctx context.Context, name string) (*awsclient.AccessKey, error) {
-	p.secrets.mu.Lock()
-	defer p.secrets.mu.Unlock()
-	if held, ok := p.secrets.byName[name]; ok && p.clock.Since(held.read) < p.PollInterval {
-		return &held.key, nil
+func (in *objectReader) readAccessKey(ctx context.Context, name string) (*awsclient.AccessKey, *pool.Obstacle, error) {
+	in.secrets.mu.Lock()
+	defer in.secrets.mu.Unlock()
+	if held, ok := in.secrets.byName[name]; ok && in.clock.Since(held.read) < in.PollInterval {
+		return &held.key, nil, nil
 	}
-	delete(p.secrets.byName, name)
+	delete(in.secrets.byName, name)
 	var secret corev1.Secret
-	err := p.live.Get(ctx, client.ObjectKey{Namespace: p.IdentitySecretNamespace, Name: name}, &secret)
+	err := in.live.Get(ctx, client.ObjectKey{Namespace: in.IdentitySecretNamespace, Name: name}, &secret)
 	if err != nil && !apierrors.IsNotFound(err) {
-		return nil, fromAPI(err)
+		return nil, nil, err
 	}
 	key := awsclient.AccessKey{ID: string(secret.Data["AccessKeyID"]), Secret: string(secret.Data["SecretAccessKey"]), SessionToken: string(secret.Data["SessionToken"])}
 	if key.ID == "" || key.Secret == "" {
-		p.returnIn(p.PollInterval)
-		return nil, blocked(v1beta2.IdentityUnusableReason, "Secret %s/%s must exist and hold AccessKeyID and SecretAccessKey", p.IdentitySecretNamespace, name)
+		in.next.within(in.PollInterval)
+		return nil, unusable("Secret %s/%s must exist and hold AccessKeyID and SecretAccessKey", in.IdentitySecretNamespace, name), nil
 	}
-	if p.secrets.byName == nil {
-		p.secrets.byName = map[string]identitySecret{}
+	if in.secrets.byName == nil {
+		in.secrets.byName = map[string]identitySecret{}
 	}
-	p.secrets.byName[name] = identitySecret{key, p.clock.Now()}
-	return &key, nil
+	in.secrets.byName[name] = identitySecret{key, in.clock.Now()}
+	return &key, nil, nil
 }

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -20,10 +20,17 @@ import (
 	"github.com/cluster-api-berth/berth/internal/cloud/view"
 )
 
-// input is a Kubernetes object that a pool's last pass read, or looked for.
+// input is a Kubernetes object that a pool's last reconcile read, or looked for.
 type input struct {
-	kind reflect.Type
+	kind string
 	key  client.ObjectKey
+}
+
+func kindOf(object client.Object) string {
+	if metadata, partial := object.(*metav1.PartialObjectMetadata); partial {
+		return metadata.Kind
+	}
+	return reflect.TypeOf(object).Elem().Name()
 }
 
 // inputs wakes pools when their inputs change. A kind is watched from its first
@@ -34,6 +41,8 @@ type inputs struct {
 
 	starting sync.Mutex
 	watched  sync.Map
+	// secrets holds a *secretValue for each Secret that is an input.
+	secrets sync.Map
 
 	mu      sync.Mutex
 	readers map[input]map[view.Pool]struct{}
@@ -45,27 +54,27 @@ func newInputs(wake func(view.Pool)) *inputs {
 }
 
 // get reads an input from the cache, and says whether it exists.
-func (p *pass) get(ctx context.Context, namespace, name string, object client.Object) (found bool, err error) {
-	wanted := input{reflect.TypeOf(object), client.ObjectKey{Namespace: namespace, Name: name}}
+func (in *objectReader) get(ctx context.Context, namespace, name string, object client.Object) (found bool, err error) {
+	wanted := input{kindOf(object), client.ObjectKey{Namespace: namespace, Name: name}}
 	// Noted before it is read, so that no change falls between the two.
-	p.inputs.add(p.id, wanted)
-	p.read = append(p.read, wanted)
-	if err = p.inputs.watch(ctx, object); err == nil {
-		err = p.client.Get(ctx, wanted.key, object)
+	in.inputs.add(in.id, wanted)
+	in.read = append(in.read, wanted)
+	if err = in.inputs.watch(ctx, object); err == nil {
+		err = in.client.Get(ctx, wanted.key, object)
 	}
 	if meta.IsNoMatchError(err) {
 		// Nothing can be watched until the kind's CRD is installed.
-		p.returnIn(p.PollInterval)
+		in.next.within(in.PollInterval)
 		return false, nil
 	}
 	if apierrors.IsNotFound(err) {
 		return false, nil
 	}
-	return err == nil, fromAPI(err)
+	return err == nil, err
 }
 
 func (in *inputs) watch(ctx context.Context, object client.Object) error {
-	kind := reflect.TypeOf(object)
+	kind := kindOf(object)
 	if _, started := in.watched.Load(kind); started {
 		return nil
 	}
@@ -110,13 +119,14 @@ func inputChanged(before, after client.Object) bool {
 	}
 	switch after := after.(type) {
 	case *clusterv1.Cluster:
-		return !reflect.DeepEqual(before.(*clusterv1.Cluster).Status.Initialization, after.Status.Initialization)
+		earlier, versions := before.(*clusterv1.Cluster).Status, func(s *clusterv1.ClusterControlPlaneStatus) []clusterv1.StatusVersion {
+			return ptr.Deref(s, clusterv1.ClusterControlPlaneStatus{}).Versions
+		}
+		return !reflect.DeepEqual(earlier.Initialization, after.Status.Initialization) || !slices.Equal(versions(earlier.ControlPlane), versions(after.Status.ControlPlane))
 	case *capa.AWSCluster:
 		return !reflect.DeepEqual(before.(*capa.AWSCluster).Status, after.Status)
 	case *capa.AWSManagedControlPlane:
 		return !reflect.DeepEqual(before.(*capa.AWSManagedControlPlane).Status, after.Status)
-	case *corev1.Secret:
-		return !reflect.DeepEqual(before.(*corev1.Secret).Data, after.Data)
 	case *metav1.PartialObjectMetadata:
 		return before.GetResourceVersion() != after.ResourceVersion
 	}
@@ -150,6 +160,7 @@ func (in *inputs) keep(pool view.Pool, read []input) {
 		}
 		if delete(in.readers[object], pool); len(in.readers[object]) == 0 {
 			delete(in.readers, object)
+			in.secrets.Delete(object)
 		}
 	}
 	if in.read[pool] = read; read == nil {

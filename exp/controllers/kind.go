@@ -1,11 +1,10 @@
 package controllers
 
 import (
-	"context"
-
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/internal/pool/translate"
 )
 
 // poolKind is what differs between the two kinds of pool.
@@ -14,37 +13,32 @@ type poolKind struct {
 	// condition reports on the group or the nodegroup.
 	condition v1beta2.ConditionType
 	newObject func() client.Object
-	steps     func(*pass) poolSteps
-}
-
-// poolSteps is one kind's part of a pass.
-type poolSteps interface {
-	common() (*v1beta2.PoolSpec, *v1beta2.PoolStatus)
-	// ownFields names the fields in use that CAPA's CRD lacks.
-	ownFields() []string
-	// apply brings AWS towards the spec. Its result is that of the kind's condition.
-	apply(context.Context) error
-	// remove deletes the pool's resources, and returns nil once a read shows
-	// none. With confirm, that read goes to AWS.
-	remove(ctx context.Context, confirm bool) error
+	newList   func() client.ObjectList
 }
 
 var (
 	groupKind = poolKind{
-		name: "AWSMachinePool", crd: "awsmachinepools." + v1beta2.GroupVersion.Group,
+		name: v1beta2.AWSMachinePoolKind, crd: "awsmachinepools." + v1beta2.GroupVersion.Group,
 		finalizer: v1beta2.MachinePoolFinalizer, condition: v1beta2.ASGReadyCondition,
 		newObject: func() client.Object { return &v1beta2.AWSMachinePool{} },
-		steps:     func(p *pass) poolSteps { return &groupPass{pass: p, pool: p.object.(*v1beta2.AWSMachinePool)} },
+		newList:   func() client.ObjectList { return &v1beta2.AWSMachinePoolList{} },
 	}
 	nodegroupKind = poolKind{
-		name: "AWSManagedMachinePool", crd: "awsmanagedmachinepools." + v1beta2.GroupVersion.Group,
+		name: v1beta2.AWSManagedMachinePoolKind, crd: "awsmanagedmachinepools." + v1beta2.GroupVersion.Group,
 		finalizer: v1beta2.ManagedMachinePoolFinalizer, condition: v1beta2.EKSNodegroupReadyCondition,
 		newObject: func() client.Object { return &v1beta2.AWSManagedMachinePool{} },
-		steps: func(p *pass) poolSteps {
-			return &nodegroupPass{pass: p, pool: p.object.(*v1beta2.AWSManagedMachinePool)}
-		},
+		newList:   func() client.ObjectList { return &v1beta2.AWSManagedMachinePoolList{} },
 	}
+	poolKinds = []*poolKind{&groupKind, &nodegroupKind}
 )
+
+// objectsOf starts a pool's objects with the pool itself.
+func objectsOf(pool client.Object) *translate.Objects {
+	if group, ok := pool.(*v1beta2.AWSMachinePool); ok {
+		return &translate.Objects{Group: group}
+	}
+	return &translate.Objects{Nodegroup: pool.(*v1beta2.AWSManagedMachinePool)}
+}
 
 // withStatusOf returns a copy of a pool that has another's status.
 func withStatusOf(pool, other client.Object) client.Object {
@@ -64,4 +58,28 @@ func statusOf(pool client.Object) *v1beta2.PoolStatus {
 		return &group.Status.PoolStatus
 	}
 	return &pool.(*v1beta2.AWSManagedMachinePool).Status.PoolStatus
+}
+
+// ownFields names the fields in use that CAPA's CRD lacks.
+func ownFields(pool client.Object) []string {
+	var fields []string
+	add := func(field string, used bool) {
+		if used {
+			fields = append(fields, "spec."+field)
+		}
+	}
+	var spec *v1beta2.PoolSpec
+	switch pool := pool.(type) {
+	case *v1beta2.AWSMachinePool:
+		spec = &pool.Spec.PoolSpec
+		add("placement", pool.Spec.Placement != nil)
+	case *v1beta2.AWSManagedMachinePool:
+		spec = &pool.Spec.PoolSpec
+		add("placement", pool.Spec.Placement != nil)
+		add("subnetChangePolicy", pool.Spec.SubnetChangePolicy != "")
+		add("subnets", len(pool.Spec.Subnets) > 0)
+	}
+	add("disruption", spec.Disruption != nil)
+	add("imageUpdates", spec.ImageUpdates != "")
+	return fields
 }

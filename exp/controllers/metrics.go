@@ -7,12 +7,17 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/internal/capa"
 	"github.com/cluster-api-berth/berth/internal/cloud/awsclient"
 	"github.com/cluster-api-berth/berth/internal/cloud/view"
+	"github.com/cluster-api-berth/berth/internal/pool"
 	"github.com/cluster-api-berth/berth/internal/pool/forecast"
+	"github.com/cluster-api-berth/berth/internal/pool/rehearse"
+	"github.com/cluster-api-berth/berth/internal/pool/translate"
 	"github.com/cluster-api-berth/berth/pkg/placement"
 )
 
@@ -33,27 +38,74 @@ var (
 		"Addresses that a subnet's pools can have: those free, and those that their nodes hold.", []string{"subnet", "zone"}, nil)
 	fillsMetric = prometheus.NewDesc("berth_subnet_full_at_nodes",
 		"The size of a pool at which a subnet fills, for subnets that are short.", []string{"subnet", "zone", "pool"}, nil)
+	nodesMetric = prometheus.NewDesc("berth_pool_nodes",
+		"A pool's nodes that are desired, up_to_date or joined.", withPool("state"), nil)
+	zoneMetric     = prometheus.NewDesc("berth_pool_zone_nodes", "A pool's nodes in each zone.", withPool("zone"), nil)
+	stepMetric     = prometheus.NewDesc("berth_pool_step_nodes", "A pool's nodes at each step other than Serving.", withPool("step"), nil)
+	heldMetric     = prometheus.NewDesc("berth_pool_held_change", "1 for each change that Berth is holding back.", withPool("what", "reason"), nil)
+	effectMetric   = prometheus.NewDesc("berth_dry_run_effect", "1 for what a dry run would do to the pool.", withPool("effect"), nil)
+	actionsMetric  = prometheus.NewDesc("berth_dry_run_actions", "The actions of each type that a dry run would take.", withPool("type"), nil)
+	replacedMetric = prometheus.NewDesc("berth_dry_run_nodes_replaced", "The nodes that a dry run would replace.", poolLabels, nil)
 )
+
+func withPool(labels ...string) []string { return slices.Concat(poolLabels, labels) }
 
 // poolGauge is what the metrics say of one pool.
 type poolGauge struct {
 	unplaced, drifted bool
-	claim             *forecast.Pool
-	freeAddresses     func(subnetID string) *int
+	addresses         *addresses
+	// nodes has no list. steps counts that.
+	nodes     *v1beta2.NodesStatus
+	steps     map[v1beta2.NodeStep]int
+	held      []v1beta2.HeldChange
+	rehearsal *rehearsal
 }
 
-func (g poolGauge) withConditions(status *v1beta2.PoolStatus) *poolGauge {
+// addresses is a pool's claim on its subnets.
+type addresses struct {
+	claim forecast.Pool
+	free  func(subnetID string) *int
+}
+
+type rehearsal struct {
+	effect        rehearse.Effect
+	steps         []rehearse.Step
+	nodesReplaced int
+}
+
+func gaugeOf(object client.Object, claimed *addresses) *poolGauge {
+	status := statusOf(object)
+	g := &poolGauge{addresses: claimed, held: status.Held}
 	if condition := conditionOf(status.Conditions, v1beta2.PlacedCondition); condition != nil && condition.Status == metav1.ConditionFalse {
-		g.drifted = slices.Contains([]v1beta2.ConditionReason{v1beta2.SubnetDriftReason, v1beta2.MovingReason, v1beta2.MoveFailedReason}, condition.Reason)
+		g.drifted = slices.Contains([]v1beta2.ConditionReason{
+			v1beta2.SubnetDriftReason, v1beta2.MovingReason, v1beta2.MoveFailedReason, v1beta2.RolloutPausedReason, v1beta2.OutsideWindowReason,
+		}, condition.Reason)
 		g.unplaced = !g.drifted && condition.Reason != v1beta2.AWSErrorReason
 	}
-	if g.claim != nil {
-		g.claim.Running = int(status.Replicas)
+	if status.Nodes != nil {
+		g.nodes, g.steps = new(*status.Nodes), map[v1beta2.NodeStep]int{}
+		for _, node := range g.nodes.List {
+			g.steps[node.Step]++
+		}
+		g.nodes.List = nil
+		delete(g.steps, v1beta2.NodeServing)
 	}
-	return &g
+	return g
 }
 
-// gauges holds what the last pass of each pool found.
+// addressClaim returns nil for a pool that is not placed. Without the instance types' facts the forecast is a lower bound.
+func addressClaim(id view.Pool, objects *translate.Objects, plan *pool.Plan, observed *pool.Observed, aws *view.Visit) *addresses {
+	if plan.Placement == nil || plan.Placement.Failure != nil {
+		return nil
+	}
+	spec, translated := &objects.Infrastructure.Spec, objects.Pool()
+	pods := translate.Pods(spec, objects.Infrastructure.Kind == capa.AWSManagedControlPlaneKind, observed.Network.Value)
+	claim := translated.Forecast(*plan.Placement, pods, observed.Hardware.Value)
+	claim.Name, claim.Running = id.Kind+"/"+id.Namespace+"/"+id.Name, int(plan.Report.Replicas)
+	return &addresses{claim: claim, free: aws.FreeAddresses(translate.Facts(spec))}
+}
+
+// gauges holds what the last reconcile of each pool found.
 type gauges struct {
 	mu            sync.Mutex
 	pools         map[view.Pool]*poolGauge
@@ -61,14 +113,14 @@ type gauges struct {
 }
 
 // set with nil forgets a pool.
-func (g *gauges) set(pool view.Pool, gauge *poolGauge) {
+func (g *gauges) set(id view.Pool, gauge *poolGauge) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.pools == nil {
 		g.pools = map[view.Pool]*poolGauge{}
 	}
-	if g.pools[pool] = gauge; gauge == nil {
-		delete(g.pools, pool)
+	if g.pools[id] = gauge; gauge == nil {
+		delete(g.pools, id)
 	}
 }
 
@@ -96,7 +148,10 @@ func (s *shared) serveMetrics(ctx context.Context) error {
 type poolCollector struct{ *shared }
 
 func (poolCollector) Describe(out chan<- *prometheus.Desc) {
-	for _, metric := range []*prometheus.Desc{viewAgeMetric, unplacedMetric, driftMetric, schemaMetric, neededMetric, roomMetric, fillsMetric} {
+	for _, metric := range []*prometheus.Desc{
+		viewAgeMetric, unplacedMetric, driftMetric, schemaMetric, neededMetric, roomMetric, fillsMetric,
+		nodesMetric, zoneMetric, stepMetric, heldMetric, effectMetric, actionsMetric, replacedMetric,
+	} {
 		out <- metric
 	}
 }
@@ -114,12 +169,13 @@ func (s poolCollector) Collect(out chan<- prometheus.Metric) {
 		gauge(schemaMetric, oneIf(!whole), kind)
 	}
 	var claims []forecast.Pool
-	for pool, state := range s.gauges.pools {
-		gauge(unplacedMetric, oneIf(state.unplaced), pool.Kind, pool.Namespace, pool.Name)
-		gauge(driftMetric, oneIf(state.drifted), pool.Kind, pool.Namespace, pool.Name)
-		if state.claim != nil {
-			claim := *state.claim
-			claim.Subnets, claim.PodSubnets = state.recount(claim.Subnets), state.recount(claim.PodSubnets)
+	for id, state := range s.gauges.pools {
+		state.collect(func(metric *prometheus.Desc, value float64, labels ...string) {
+			gauge(metric, value, append([]string{id.Kind, id.Namespace, id.Name}, labels...)...)
+		})
+		if state.addresses != nil {
+			claim := state.addresses.claim
+			claim.Subnets, claim.PodSubnets = state.addresses.recount(claim.Subnets), state.addresses.recount(claim.PodSubnets)
 			claims = append(claims, claim)
 		}
 	}
@@ -137,10 +193,44 @@ func (s poolCollector) Collect(out chan<- prometheus.Metric) {
 	}
 }
 
-func (g *poolGauge) recount(subnets []placement.Subnet) []placement.Subnet {
+func (g *poolGauge) collect(gauge func(metric *prometheus.Desc, value float64, labels ...string)) {
+	if g.rehearsal != nil {
+		gauge(effectMetric, 1, string(g.rehearsal.effect))
+		gauge(replacedMetric, float64(g.rehearsal.nodesReplaced))
+		counts := map[string]int{}
+		for _, step := range g.rehearsal.steps {
+			counts[step.Type]++
+		}
+		for actionType, count := range counts {
+			gauge(actionsMetric, float64(count), actionType)
+		}
+		return
+	}
+	gauge(unplacedMetric, oneIf(g.unplaced))
+	gauge(driftMetric, oneIf(g.drifted))
+	for _, held := range g.held {
+		gauge(heldMetric, 1, held.What, string(held.Reason))
+	}
+	if g.nodes == nil {
+		return
+	}
+	gauge(nodesMetric, float64(g.nodes.Desired), "desired")
+	gauge(nodesMetric, float64(g.nodes.UpToDate), "up_to_date")
+	if g.nodes.Joined != nil {
+		gauge(nodesMetric, float64(*g.nodes.Joined), "joined")
+	}
+	for _, zone := range g.nodes.Zones {
+		gauge(zoneMetric, float64(zone.Nodes), zone.Zone)
+	}
+	for step, count := range g.steps {
+		gauge(stepMetric, float64(count), string(step))
+	}
+}
+
+func (a *addresses) recount(subnets []placement.Subnet) []placement.Subnet {
 	subnets = slices.Clone(subnets)
 	for i := range subnets {
-		subnets[i].FreeAddresses = g.freeAddresses(subnets[i].ID)
+		subnets[i].FreeAddresses = a.free(subnets[i].ID)
 	}
 	return subnets
 }

@@ -44,6 +44,7 @@ func TestNodegroupReportsDriftWithoutTheOptIn(t *testing.T) {
 func TestMoveResumesAfterARestartAtEachStep(t *testing.T) {
 	w := newWorld(t, slowEKS)
 	pool := w.runNodegroup(stack.NewManagedPool("workers"), 1)
+	w.stopKubelet()
 	first := w.nodegroup()
 	w.patch(w.machinePoolOf(pool), `{"metadata": {"annotations": {%q: ""}}}`, clusterv1.ReplicasManagedByAnnotation)
 	w.region.Scale(*first.Resources.AutoScalingGroups[0].Name, 3)
@@ -92,6 +93,7 @@ func TestFailedSuccessorIsRemovedOnce(t *testing.T) {
 	w := newWorld(t, setting{eks: true})
 	pool := w.runNodegroup(stack.NewManagedPool("workers"), 1)
 	first := *w.nodegroup().NodegroupArn
+	w.stopKubelet()
 	w.region.FailNextNodegroup(ekstypes.NodegroupIssueCodeEc2SubnetInvalidConfiguration, "No public address")
 	w.patch(pool, moveToPublic)
 	w.await(pool, v1beta2.PlacedCondition, v1beta2.MoveFailedReason, "No public address")

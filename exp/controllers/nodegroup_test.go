@@ -39,6 +39,12 @@ func (w *world) runNodegroup(pool *v1beta2.AWSManagedMachinePool, replicas int32
 	return pool
 }
 
+func (w *world) upgradeControlPlane(version string) {
+	w.Helper()
+	w.region.UpgradeEKSCluster(w.cluster.EKSName, version)
+	w.patch(w.cluster.Infrastructure, `{"spec": {"version": "v%s"}}`, version)
+}
+
 func (w *world) awaitSize(want string) {
 	w.Helper()
 	w.eventually(func() error {
@@ -74,7 +80,7 @@ func TestNodegroupLifecycle(t *testing.T) {
 	w.wantWrites()
 
 	// One update at a time, and the size before the version.
-	w.region.UpgradeEKSCluster(w.cluster.EKSName, "1.34")
+	w.upgradeControlPlane("1.34")
 	w.patch(machinePool, `{"spec": {"replicas": 3, "template": {"spec": {"version": "v1.34.1"}}}}`)
 	w.await(pool, v1beta2.EKSNodegroupReadyCondition, v1beta2.UpdatingReason)
 	w.wantWrites("UpdateNodegroupConfig")
@@ -214,7 +220,7 @@ func TestFailuresOfEKSShowWithTheWayOut(t *testing.T) {
 	w.awaitReady(pool)
 
 	w.forgetCalls()
-	w.region.UpgradeEKSCluster(w.cluster.EKSName, "1.34")
+	w.upgradeControlPlane("1.34")
 	w.region.FailNextUpdate(ekstypes.ErrorCodePodEvictionFailure, "Reached max retries")
 	w.patch(machinePool, `{"spec": {"template": {"spec": {"version": "v1.34.0"}}}}`)
 	w.await(pool, v1beta2.ReadyCondition, v1beta2.UpdateFailedReason, "PodEvictionFailure: Reached max retries")

@@ -138,7 +138,7 @@ func TestAdoptedGroupKeepsItsSubnets(t *testing.T) {
 
 			w.patch(moved, "%s", release)
 			w.awaitSubnets("workers", w.cluster.Network.Private...)
-			w.awaitReady(moved)
+			w.await(moved, v1beta2.ReadyCondition, v1beta2.NodesMisplacedReason, "2 of 2", "berth replace-node")
 		})
 	}
 }

@@ -10,12 +10,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/cluster-api-berth/berth/internal/cloud/view"
+	"github.com/cluster-api-berth/berth/internal/pool"
+	"github.com/cluster-api-berth/berth/internal/pool/execute"
+	"github.com/cluster-api-berth/berth/internal/pool/observe"
+	"github.com/cluster-api-berth/berth/internal/workload"
 )
 
 const (
@@ -23,7 +26,7 @@ const (
 	afterWrite   = 300 * time.Millisecond
 	afterFailure = time.Second
 	longestPause = 5 * time.Minute
-	// A pass waits for the cache to show the last one's writes.
+	// A reconcile waits for the cache to show the last one's writes.
 	cacheLag         = 50 * time.Millisecond
 	longestCacheWait = 2 * time.Second
 )
@@ -31,28 +34,47 @@ const (
 // shared is what the two reconcilers have in common.
 type shared struct {
 	Options
-	client   client.Client
-	live     client.Reader
-	recorder events.EventRecorder
-	clock    clock.PassiveClock
-	// settle is how long a write to AWS may take to show in reads.
-	settle    time.Duration
+	settings  pool.Settings
+	client    client.Client
+	live      client.Reader
+	recorder  events.EventRecorder
+	clock     clock.PassiveClock
 	view      *view.View
+	workloads workloads
+	scope     scope
 	inputs    *inputs
 	schemas   schemas
 	secrets   identitySecrets
+	turns     turns
 	gauges    gauges
-	listNodes nodeLister
 
 	mu       sync.Mutex
 	memories map[view.Pool]*memory
 }
 
+// workloads leads to the Nodes of workload clusters.
+type workloads interface {
+	access(workload.Target) nodeAccess
+	Forget(view.Pool)
+}
+
+type nodeAccess interface {
+	observe.NodeReader
+	execute.Nodes
+}
+
+type realWorkloads struct{ *workload.Clusters }
+
+func (w realWorkloads) access(target workload.Target) nodeAccess { return w.Access(target) }
+
 func newShared(options Options, viewOptions view.Options) *shared {
 	viewOptions.AWS, viewOptions.Interval = options.AWS, options.PollInterval
 	return &shared{
-		Options: options, clock: viewOptions.Clock, settle: viewOptions.Settle(), view: view.New(viewOptions),
-		inputs: newInputs(viewOptions.Wake), listNodes: listNodes, memories: map[view.Pool]*memory{},
+		Options: options, clock: viewOptions.Clock, view: view.New(viewOptions), inputs: newInputs(viewOptions.Wake), memories: map[view.Pool]*memory{},
+		settings: pool.Settings{
+			PollInterval: options.PollInterval, ReadLag: viewOptions.Settle(), SettleTime: options.SettleTime, DrainByDefault: options.DrainByDefault,
+			CreateNodeRoles: options.CreateNodeRoles, AllowAdditionalRolePolicies: options.AllowAdditionalRolePolicies,
+		},
 	}
 }
 
@@ -63,7 +85,41 @@ type memory struct {
 	notBefore time.Time
 	// Each pause doubles while its cause goes on.
 	writePause, failurePause, lagPause time.Duration
-	since                              map[timer]time.Time
+	// since and reads are what the last plan left for the next.
+	since map[pool.Timer]time.Time
+	reads pool.Reads
+	// unownedSince is when the pool was first seen without a MachinePool.
+	unownedSince time.Time
+	nudge        nudge
+	// rehearsed digests what a dry run last logged.
+	rehearsed string
+	// toldOfLeaving says that the event about a pool which has fallen to CAPA was sent.
+	toldOfLeaving bool
+}
+
+// followUp gathers the reasons for another reconcile.
+type followUp struct {
+	failures []error
+	// again asks for one soon, to see what a write did.
+	again bool
+	// in is the longest wait, or zero if only a change calls for one.
+	in time.Duration
+}
+
+func (f *followUp) within(wait time.Duration) {
+	if wait > 0 && (f.in == 0 || wait < f.in) {
+		f.in = wait
+	}
+}
+
+// failed takes an error of the Kubernetes API, and says whether there is one. A conflict only means that the cache is behind.
+func (f *followUp) failed(err error) bool {
+	if apierrors.IsConflict(err) {
+		f.again = true
+	} else if err != nil {
+		f.failures = append(f.failures, err)
+	}
+	return err != nil
 }
 
 type reconciler struct {
@@ -75,16 +131,20 @@ type reconciler struct {
 // text nor a wait for a busy account resets the back-off.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	id := view.Pool{Kind: r.kind.name, Namespace: request.Namespace, Name: request.Name}
-	object := r.kind.newObject()
+	object, remembered := r.kind.newObject(), r.remember(id)
 	err := r.client.Get(ctx, request.NamespacedName, object)
-	if apierrors.IsNotFound(err) || err == nil && r.WatchFilter != "" && object.GetLabels()[clusterv1.WatchLabel] != r.WatchFilter {
-		r.forget(id)
-		return reconcile.Result{}, nil
-	}
-	remembered := r.remember(id)
-	if err != nil {
+	switch {
+	case apierrors.IsNotFound(err):
+		wait := r.nudgeAfterDeletion(ctx, id, &remembered.nudge)
+		r.forget(id, wait == 0)
+		return reconcile.Result{RequeueAfter: wait}, nil
+	case err != nil:
 		log.FromContext(ctx).Error(err, "Cannot read the pool")
 		return reconcile.Result{RequeueAfter: lengthen(&remembered.failurePause, afterFailure)}, nil
+	case !r.runs(object):
+		*remembered = memory{toldOfLeaving: r.tellOfLeaving(object, remembered.toldOfLeaving)}
+		r.forget(id, !remembered.toldOfLeaving)
+		return reconcile.Result{}, nil
 	}
 	if wait := remembered.notBefore.Sub(r.clock.Now()); wait > 0 {
 		return reconcile.Result{RequeueAfter: wait}, nil
@@ -92,31 +152,30 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if order, err := resourceversion.CompareResourceVersion(object.GetResourceVersion(), remembered.written); err == nil && order < 0 {
 		return reconcile.Result{RequeueAfter: min(lengthen(&remembered.lagPause, cacheLag), longestCacheWait)}, nil
 	}
-	remembered.lagPause = 0
+	remembered.lagPause, remembered.toldOfLeaving = 0, false
 
-	p := newPass(r, id, object, remembered)
-	if !p.run(ctx) {
+	next := &followUp{}
+	if !r.reconcile(ctx, id, object, remembered, next) {
 		// The view wakes the pool when the account has room.
 		return reconcile.Result{}, nil
 	}
-	remembered.since = p.timers
-	return reconcile.Result{RequeueAfter: p.pause(ctx)}, nil
+	return reconcile.Result{RequeueAfter: r.pause(ctx, remembered, next)}, nil
 }
 
 // pause returns the time until the next reconcile, or zero if only a change calls for one.
-func (p *pass) pause(ctx context.Context) time.Duration {
-	if len(p.failures) > 0 {
-		log.FromContext(ctx).Error(errors.Join(p.failures...), "Reconcile failed")
-		return lengthen(&p.memory.failurePause, afterFailure)
+func (r *reconciler) pause(ctx context.Context, remembered *memory, next *followUp) time.Duration {
+	if len(next.failures) > 0 {
+		log.FromContext(ctx).Error(errors.Join(next.failures...), "Reconcile failed")
+		return lengthen(&remembered.failurePause, afterFailure)
 	}
-	p.memory.failurePause = 0
-	if p.again {
-		p.memory.notBefore = p.clock.Now().Add(afterWrite)
-		p.returnIn(lengthen(&p.memory.writePause, afterWrite))
+	remembered.failurePause = 0
+	if next.again {
+		remembered.notBefore = r.clock.Now().Add(afterWrite)
+		next.within(lengthen(&remembered.writePause, afterWrite))
 	} else {
-		p.memory.writePause = 0
+		remembered.writePause = 0
 	}
-	return p.nextIn
+	return next.in
 }
 
 func lengthen(pause *time.Duration, first time.Duration) time.Duration {
@@ -133,11 +192,16 @@ func (s *shared) remember(id view.Pool) *memory {
 	return s.memories[id]
 }
 
-func (s *shared) forget(id view.Pool) {
+// forget stops all reading for a pool, and with wholly drops its memory too.
+func (s *shared) forget(id view.Pool, wholly bool) {
 	s.view.Forget(id)
+	s.workloads.Forget(id)
 	s.inputs.keep(id, nil)
+	s.turns.release(id)
 	s.gauges.set(id, nil)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.memories, id)
+	if wholly {
+		delete(s.memories, id)
+	}
 }

@@ -6,12 +6,12 @@ import (
 	"strings"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/internal/pool"
 )
 
 // fieldsAnnotation lists the fields in use that CAPA's CRD lacks. It outlives their pruning.
@@ -29,45 +29,48 @@ type schemaVerdict struct {
 	whole           bool
 }
 
-func (p *pass) checkSchema(ctx context.Context) error {
-	whole, err := p.schemaIsWhole(ctx)
-	if err != nil {
-		return err
+// checkSchema is quiet where any write to the pool would store it pruned. A dry run writes nothing, and so works with CAPA's CRDs.
+func (in *objectReader) checkSchema(ctx context.Context) (obstacle *pool.Obstacle, quiet bool, err error) {
+	if in.DryRun {
+		return nil, false, nil
 	}
-	recorded := strings.Fields(p.object.GetAnnotations()[fieldsAnnotation])
+	whole, err := in.schemaIsWhole(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	recorded, status := strings.Fields(in.object.GetAnnotations()[fieldsAnnotation]), statusOf(in.object)
 	if !whole {
-		err := blocked(v1beta2.SchemaOutdatedReason, "The CRD %s lacks Berth's fields, as after an upgrade of CAPA. Berth changes nothing until you apply its CRDs again", p.kind.crd)
-		// Any write to such a pool would store it pruned.
-		if p.silent = len(recorded) > 0; p.silent {
-			p.event(corev1.EventTypeWarning, string(v1beta2.SchemaOutdatedReason), err.Error())
+		obstacle = pool.Refuse(v1beta2.SchemaOutdatedReason, "The CRD %s lacks Berth's fields, as after an upgrade of CAPA. Berth changes nothing until you apply its CRDs again", in.kind.crd)
+		if quiet = len(recorded) > 0; quiet {
+			in.event(in.object, true, string(obstacle.Reason), obstacle.Message)
 		}
-		return err
+		return obstacle, quiet, nil
 	}
 	// Pruning takes status.placement too, which tells it from an edit.
-	pruned := p.status.Placement == nil && conditionOf(p.status.Conditions, v1beta2.PlacedCondition) != nil
-	lost := slices.DeleteFunc(recorded, func(field string) bool { return slices.Contains(p.steps.ownFields(), field) })
-	if pruned && len(lost) > 0 && p.object.GetDeletionTimestamp().IsZero() {
-		return blocked(v1beta2.SchemaOutdatedReason, "The pool lost %s while its CRD lacked Berth's fields. Apply its manifest again, or remove the annotation %s to go on without",
+	pruned := status.Placement == nil && conditionOf(status.Conditions, v1beta2.PlacedCondition) != nil
+	lost := slices.DeleteFunc(recorded, func(field string) bool { return slices.Contains(ownFields(in.object), field) })
+	if pruned && len(lost) > 0 && in.object.GetDeletionTimestamp().IsZero() {
+		obstacle = pool.Refuse(v1beta2.SchemaOutdatedReason, "The pool lost %s while its CRD lacked Berth's fields. Apply its manifest again, or remove the annotation %s to go on without",
 			strings.Join(lost, " and "), fieldsAnnotation)
 	}
-	return nil
+	return obstacle, false, nil
 }
 
 // schemaIsWhole reads the CRD itself only when its cached metadata has changed.
-func (p *pass) schemaIsWhole(ctx context.Context) (bool, error) {
+func (in *objectReader) schemaIsWhole(ctx context.Context) (bool, error) {
 	metadata := &metav1.PartialObjectMetadata{}
 	metadata.SetGroupVersionKind(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"))
-	if found, err := p.get(ctx, "", p.kind.crd, metadata); !found {
+	if found, err := in.get(ctx, "", in.kind.crd, metadata); !found {
 		return false, err
 	}
-	p.schemas.mu.Lock()
-	defer p.schemas.mu.Unlock()
-	if verdict := p.schemas.byName[p.kind.crd]; verdict.resourceVersion == metadata.ResourceVersion {
+	in.schemas.mu.Lock()
+	defer in.schemas.mu.Unlock()
+	if verdict := in.schemas.byName[in.kind.crd]; verdict.resourceVersion == metadata.ResourceVersion {
 		return verdict.whole, nil
 	}
 	var crd apiextensionsv1.CustomResourceDefinition
-	if err := p.live.Get(ctx, client.ObjectKey{Name: p.kind.crd}, &crd); err != nil {
-		return false, fromAPI(err)
+	if err := in.live.Get(ctx, client.ObjectKey{Name: in.kind.crd}, &crd); err != nil {
+		return false, err
 	}
 	whole := slices.ContainsFunc(crd.Spec.Versions, func(version apiextensionsv1.CustomResourceDefinitionVersion) bool {
 		if version.Name != v1beta2.GroupVersion.Version || version.Schema == nil || version.Schema.OpenAPIV3Schema == nil {
@@ -78,10 +81,10 @@ func (p *pass) schemaIsWhole(ctx context.Context) (bool, error) {
 		_, inStatus := parts["status"].Properties["placement"]
 		return inSpec && inStatus
 	})
-	if p.schemas.byName == nil {
-		p.schemas.byName = map[string]schemaVerdict{}
+	if in.schemas.byName == nil {
+		in.schemas.byName = map[string]schemaVerdict{}
 	}
-	p.schemas.byName[p.kind.crd] = schemaVerdict{metadata.ResourceVersion, whole}
-	p.gauges.setSchema(p.kind.name, whole)
+	in.schemas.byName[in.kind.crd] = schemaVerdict{metadata.ResourceVersion, whole}
+	in.gauges.setSchema(in.kind.name, whole)
 	return whole, nil
 }

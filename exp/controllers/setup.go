@@ -1,7 +1,7 @@
 // Package controllers reconciles AWSMachinePools and AWSManagedMachinePools.
 //
-// A reconcile observes Kubernetes and the shared view of AWS, derives the work
-// from what they show, applies it without waiting, and reports in one place.
+// A reconcile reads a pool's objects and writes its status. What lies between is in
+// internal/pool: translate, observe, decide and execute.
 package controllers
 
 import (
@@ -38,6 +38,9 @@ import (
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/capa"
 	"github.com/cluster-api-berth/berth/internal/cloud/view"
+	"github.com/cluster-api-berth/berth/internal/handover"
+	"github.com/cluster-api-berth/berth/internal/pool"
+	"github.com/cluster-api-berth/berth/internal/workload"
 )
 
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsmachinepools;awsmanagedmachinepools,verbs=get;list;watch;patch
@@ -72,6 +75,25 @@ type Options struct {
 	CreateNodeRoles bool
 	// AllowAdditionalRolePolicies lets a pool choose further policies for such a role.
 	AllowAdditionalRolePolicies bool
+	// Pools is "all", "handed-over" or "auto", the default, which leaves to CAPA the pools that it would run.
+	Pools string
+	// StateNamespace is the manager's own, where it keeps what "auto" last meant. The default is kube-system.
+	StateNamespace string
+	// SettleTime is how long a change that nobody asked for must last before it reaches a running pool. The default is 10 minutes.
+	SettleTime time.Duration
+	// UnaskedPercent is the share of a cluster's pools in which such changes may replace nodes at a time. The default is 10.
+	UnaskedPercent int
+	// DrainByDefault makes Drain the policy of pools that name none.
+	DrainByDefault bool
+	// DryRun has the manager decide for every pool, log and export what it would do, and write nothing.
+	DryRun bool
+}
+
+func (o Options) withDefaults() Options {
+	defaults := pool.DefaultSettings()
+	o.PollInterval, o.SettleTime = cmp.Or(o.PollInterval, defaults.PollInterval), cmp.Or(o.SettleTime, defaults.SettleTime)
+	o.Pools, o.UnaskedPercent = cmp.Or(o.Pools, string(handover.Auto)), cmp.Or(o.UnaskedPercent, 10)
+	return o
 }
 
 // NewManager returns a manager that runs both controllers. It sets the scheme
@@ -91,11 +113,15 @@ func NewManager(config *rest.Config, managerOptions manager.Options, options Opt
 	}
 
 	queues := &queues{}
-	options.PollInterval = cmp.Or(options.PollInterval, 30*time.Second)
-	s := newShared(options, view.Options{Parallel: visitsPerAccount, Clock: clock.RealClock{}, Wake: queues.wake})
+	s := newShared(options.withDefaults(), view.Options{Parallel: visitsPerAccount, Clock: clock.RealClock{}, Wake: queues.wake})
 	s.client, s.live, s.recorder = mgr.GetClient(), mgr.GetAPIReader(), mgr.GetEventRecorder("berth")
 	s.inputs.informers = mgr.GetCache()
-	for _, kind := range []*poolKind{&groupKind, &nodegroupKind} {
+	clusters := &workload.Clusters{Management: s.live, Interval: s.PollInterval, Wake: queues.wake}
+	s.workloads = realWorkloads{clusters}
+	if err := s.followCAPA(mgr, queues.wake); err != nil {
+		return nil, err
+	}
+	for _, kind := range poolKinds {
 		err := builder.ControllerManagedBy(mgr).
 			For(kind.newObject(), builder.WithPredicates(predicate.Funcs{UpdateFunc: poolChanged})).
 			WatchesRawSource(queues.source(kind.name)).
@@ -105,7 +131,38 @@ func NewManager(config *rest.Config, managerOptions manager.Options, options Opt
 			return nil, err
 		}
 	}
-	return mgr, errors.Join(mgr.Add(s.view), mgr.Add(manager.RunnableFunc(s.serveMetrics)))
+	return mgr, errors.Join(mgr.Add(s.view), mgr.Add(clusters), mgr.Add(manager.RunnableFunc(s.serveMetrics)))
+}
+
+// followCAPA sets the scope, and wakes every pool when it changes.
+func (s *shared) followCAPA(mgr manager.Manager, wake func(view.Pool)) error {
+	var mode handover.Mode
+	if err := mode.Set(s.Pools); err != nil {
+		return err
+	}
+	changed, watch := make(chan struct{}, 1), handover.Watch
+	if s.DryRun {
+		mode, watch = handover.All, handover.WatchReadOnly
+	}
+	scope, err := watch(mgr, mode, s.StateNamespace, func() {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	})
+	s.scope = scope
+	return errors.Join(err, mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+		for {
+			select {
+			case <-ctx.Done():
+				return nil
+			case <-changed:
+				if err := s.eachPool(ctx, func(id view.Pool, _ client.Object) { wake(id) }); err != nil && ctx.Err() == nil {
+					return err
+				}
+			}
+		}
+	})))
 }
 
 func newScheme() (*runtime.Scheme, error) {
@@ -114,19 +171,16 @@ func newScheme() (*runtime.Scheme, error) {
 	return scheme, builders.AddToScheme(scheme)
 }
 
-// narrowCache keeps out of memory what Berth never reads, clusters' private keys above all.
+// narrowCache keeps out of memory what Berth never reads.
 func narrowCache(options *cache.Options) error {
 	ofClusters, err := labels.Parse(clusterv1.ClusterNameLabel)
 	options.DefaultTransform = func(object any) (any, error) {
 		if meta, ok := object.(metav1.Object); ok {
 			meta.SetManagedFields(nil)
 		}
-		switch object := object.(type) {
-		case *corev1.Secret:
-			object.Annotations = nil
-			maps.DeleteFunc(object.Data, func(key string, _ []byte) bool { return key != dataKey && key != formatKey })
-		case *metav1.PartialObjectMetadata:
-			object.Annotations = nil
+		// The annotation of kubectl apply can hold a Secret's content.
+		if metadata, partial := object.(*metav1.PartialObjectMetadata); partial {
+			metadata.Annotations = nil
 		}
 		return object, nil
 	}

@@ -230,3 +230,27 @@ func (s *simulation) mendEdits() {
 		})
 	}
 }
+
+// replaceStrandedNodes does as a pool's condition says, for the nodes that AWS leaves in a removed subnet.
+func (s *simulation) replaceStrandedNodes() {
+	for _, pool := range s.pools {
+		object := current(s.store, pool.object)
+		if object == nil || statusOf(object).Nodes == nil {
+			continue
+		}
+		var stranded []string
+		for _, node := range statusOf(object).Nodes.List {
+			if node.Replace == "Misplaced" && pool.kind == &groupKind {
+				stranded = append(stranded, node.InstanceID)
+			}
+		}
+		if ready := conditionOf(statusOf(object).Conditions, v1beta2.ReadyCondition); len(stranded) > 0 && strings.Contains(ready.Message, "replace-node") {
+			s.tell("%s: replace %s", pool.id.Namespace, stranded)
+			s.annotate(pool, v1beta2.ReplaceNodesAnnotation, strings.Join(stranded, ","))
+		}
+	}
+}
+
+func (s *simulation) annotate(pool *simulatedPool, key, value string) {
+	edit(s.store, pool.object, func(object client.Object) { metav1.SetMetaDataAnnotation(objectsOf(object).Meta(), key, value) })
+}

@@ -51,12 +51,12 @@ func (s *simulation) checkWrite(call awsfake.Call) {
 
 // checkList sees each write to a pool.
 func (s *simulation) checkList(pool *simulatedPool, before, after client.Object) {
-	dropped := without(fieldsOf(before).ProviderIDList, fieldsOf(after).ProviderIDList)
+	dropped := slices.DeleteFunc(slices.Clone(fieldsOf(before).ProviderIDList), func(id string) bool { return slices.Contains(fieldsOf(after).ProviderIDList, id) })
 	if len(dropped) == 0 {
 		return
 	}
 	for _, instance := range s.instancesOf(pool) {
-		if slices.Contains(dropped, instance.ProviderID()) && instance.State != astypes.LifecycleStateTerminating {
+		if slices.Contains(dropped, instance.ProviderID()) && !instance.Off {
 			s.fail("the live instance %s is dropped from providerIDList", instance.ID)
 		}
 	}
@@ -165,3 +165,5 @@ func (s *simulation) checkPool(pool *simulatedPool, object client.Object) error 
 	}
 	return nil
 }
+
+func (s *simulation) checkCordon(string) {}

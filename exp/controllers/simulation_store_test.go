@@ -2,13 +2,19 @@ package controllers
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"reflect"
+	"slices"
 	"strconv"
+	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -29,14 +35,19 @@ type store struct {
 }
 
 func inputOf(object client.Object) input {
-	return input{reflect.TypeOf(object), client.ObjectKeyFromObject(object)}
+	return input{kindOf(object), client.ObjectKeyFromObject(object)}
 }
 
 func (s *store) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
 	switch into := into.(type) {
 	case *metav1.PartialObjectMetadata:
-		into.ResourceVersion = "1"
-		return nil
+		if into.ResourceVersion = "1"; into.Kind != "Secret" {
+			return nil
+		}
+		if stored := s.objects[input{into.Kind, key}]; stored != nil {
+			into.ResourceVersion = stored.GetResourceVersion()
+			return nil
+		}
 	case *apiextensionsv1.CustomResourceDefinition:
 		part := apiextensionsv1.JSONSchemaProps{Properties: map[string]apiextensionsv1.JSONSchemaProps{"placement": {}}}
 		into.Spec.Versions = []apiextensionsv1.CustomResourceDefinitionVersion{{Name: v1beta2.GroupVersion.Version, Schema: &apiextensionsv1.CustomResourceValidation{
@@ -44,7 +55,7 @@ func (s *store) Get(_ context.Context, key client.ObjectKey, into client.Object,
 		}}}
 		return nil
 	}
-	stored := s.objects[input{reflect.TypeOf(into), key}]
+	stored := s.objects[input{kindOf(into), key}]
 	if stored == nil {
 		return apierrors.NewNotFound(schema.GroupResource{}, key.Name)
 	}
@@ -52,8 +63,29 @@ func (s *store) Get(_ context.Context, key client.ObjectKey, into client.Object,
 	return nil
 }
 
-func (s *store) Patch(_ context.Context, object client.Object, _ client.Patch, _ ...client.PatchOption) error {
+func (s *store) List(_ context.Context, list client.ObjectList, options ...client.ListOption) error {
+	narrowed := (&client.ListOptions{}).ApplyOptions(options)
+	var items []runtime.Object
+	for key, object := range s.objects {
+		if key.kind+"List" == reflect.TypeOf(list).Elem().Name() && (narrowed.Namespace == "" || narrowed.Namespace == key.key.Namespace) &&
+			(narrowed.LabelSelector == nil || narrowed.LabelSelector.Matches(labels.Set(object.GetLabels()))) {
+			items = append(items, object)
+		}
+	}
+	slices.SortFunc(items, func(a, b runtime.Object) int {
+		return strings.Compare(inputOf(a.(client.Object)).key.String(), inputOf(b.(client.Object)).key.String())
+	})
+	return meta.SetList(list, items)
+}
+
+func (s *store) Patch(_ context.Context, object client.Object, patch client.Patch, _ ...client.PatchOption) error {
 	return s.write(object, func(stored client.Object) (client.Object, error) {
+		// A patch that is not made from the object is a nudge.
+		if object.GetResourceVersion() == "" {
+			next := stored.DeepCopyObject().(client.Object)
+			data, err := patch.Data(object)
+			return next, errors.Join(err, json.Unmarshal(data, next))
+		}
 		if stored.GetResourceVersion() != object.GetResourceVersion() {
 			return nil, errConflict
 		}

@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -15,10 +14,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/events"
 	clocktesting "k8s.io/utils/clock/testing"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -60,6 +57,7 @@ type simulation struct {
 	start  time.Time
 	cloud  *awsfake.Cloud
 	store  *store
+	nodes  *simulatedNodes
 	fleet
 
 	manager  *shared
@@ -68,6 +66,8 @@ type simulation struct {
 	// faultRate is the chance of a fault in each call. A manager that is dead has no effect until it is restarted.
 	faultRate float64
 	dead      bool
+	// besideCAPA has the manager run only handed-over pools.
+	besideCAPA bool
 	// reconciling is the pool whose pass is running.
 	reconciling *simulatedPool
 
@@ -93,6 +93,7 @@ func newCalmSimulation(ctx context.Context, seed uint64) *simulation {
 		NodegroupCreate: upTo(60), NodegroupUpdate: upTo(40), NodegroupDelete: upTo(40),
 	}})
 	s.store = &store{objects: map[input]client.Object{}, fault: s.apiFault, changed: s.objectChanged}
+	s.nodes = &simulatedNodes{s: s, byInstance: map[string]*simulatedNode{}}
 	s.restart()
 	s.buildNetwork()
 	return s
@@ -113,6 +114,7 @@ func (s *simulation) play() {
 	s.mendEdits()
 	for deadline := s.clock.Now().Add(30 * time.Minute); s.broken == nil; {
 		s.run(simulatedPoll)
+		s.replaceStrandedNodes()
 		unsettled := s.checkConverged()
 		if unsettled == nil {
 			break
@@ -157,6 +159,7 @@ func (s *simulation) run(duration time.Duration) {
 		if next.After(s.clock.Now()) {
 			s.clock.SetTime(next)
 		}
+		s.nodes.sync()
 		if pool == nil {
 			s.nextPoll = next.Add(simulatedPoll)
 			s.manager.view.Poll(s.ctx)
@@ -197,18 +200,23 @@ func (s *simulation) restart() {
 			options.Backoff = retry.BackoffDelayerFunc(func(int, error) (time.Duration, error) { return 0, nil })
 		})
 	}
-	s.manager = newShared(Options{AWS: config, PollInterval: simulatedPoll}, view.Options{Parallel: 1, Clock: s.clock, Wake: s.wake})
-	s.manager.client, s.manager.live, s.manager.recorder, s.manager.listNodes = s.store, s.store, &events.FakeRecorder{}, s.listNodes
-	for _, kind := range []client.Object{
-		&metav1.PartialObjectMetadata{}, &clusterv1.MachinePool{}, &clusterv1.Cluster{}, &capa.AWSCluster{}, &capa.AWSManagedControlPlane{}, &corev1.Secret{},
-	} {
-		s.manager.inputs.watched.Store(reflect.TypeOf(kind), true)
+	s.manager = newShared(Options{AWS: config, PollInterval: simulatedPoll}.withDefaults(), view.Options{Parallel: 1, Clock: s.clock, Wake: s.wake})
+	s.manager.client, s.manager.live, s.manager.recorder, s.manager.workloads, s.manager.scope = s.store, s.store, &events.FakeRecorder{}, s.nodes, s
+	for _, kind := range []string{"CustomResourceDefinition", "MachinePool", "Cluster", capa.AWSClusterKind, capa.AWSManagedControlPlaneKind, "Secret"} {
+		s.manager.inputs.watched.Store(kind, true)
 	}
 	s.dead, s.due, s.nextPoll = false, map[view.Pool]time.Time{}, s.clock.Now().Add(simulatedPoll)
+	s.wakeAll()
+}
+
+func (s *simulation) wakeAll() {
 	for _, pool := range s.pools {
 		s.wake(pool.id)
 	}
 }
+
+func (s *simulation) RunsAll() bool      { return !s.besideCAPA }
+func (s *simulation) LeavesToCAPA() bool { return s.besideCAPA }
 
 // objectChanged does the work of the informers, with the real predicates.
 func (s *simulation) objectChanged(before, after client.Object) {
@@ -229,7 +237,7 @@ func (s *simulation) objectChanged(before, after client.Object) {
 		}
 		return
 	}
-	if cameOrWent || inputChanged(before, after) {
+	if _, secret := object.(*corev1.Secret); secret || cameOrWent || inputChanged(before, after) {
 		s.manager.inputs.changed(inputOf(object))
 	}
 }
@@ -290,19 +298,6 @@ func (s *simulation) apiFault() (before, after error) {
 	s.tell("  a write to Kubernetes meets fault %d", kind)
 	s.dead = kind == 3
 	return []error{errConflict, unreachable, nil, nil}[kind], []error{nil, nil, unreachable, unreachable}[kind]
-}
-
-func (s *simulation) listNodes(context.Context, []byte) ([]corev1.Node, error) {
-	var nodes []corev1.Node
-	for _, instance := range s.cloud.Instances() {
-		if instance.State == "InService" {
-			nodes = append(nodes, corev1.Node{
-				Spec:   corev1.NodeSpec{ProviderID: instance.ProviderID()},
-				Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
-			})
-		}
-	}
-	return nodes, nil
 }
 
 func (s *simulation) tell(format string, args ...any) {

@@ -1,5 +1,5 @@
 // Command narrowclients writes, for each AWS service, a client with only the operations that
-// pkg/cloud/services declares. See awsclient.Clients for the reason.
+// the service packages declare. See awsclient.Clients for the reason.
 package main
 
 import (
@@ -47,16 +47,16 @@ func (c *{{$c.Type}}) {{.}}(ctx context.Context, input *{{$c.Package}}.{{.}}Inpu
 {{end}}{{end}}`))
 
 func main() {
-	services := flag.String("services", "", "the `directory` of the service packages")
+	repository := flag.String("repository", "", "the repository's `directory`")
 	output := flag.String("output", "", "the `file` to write")
 	flag.Parse()
-	if err := generate(*services, *output); err != nil {
+	if err := generate(*repository, *output); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func generate(services, output string) error {
-	calls, err := servicecalls.Read(services)
+func generate(repository, output string) error {
+	calls, err := servicecalls.Read(repository)
 	if err != nil {
 		return err
 	}

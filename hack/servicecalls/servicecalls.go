@@ -19,9 +19,9 @@ type Call struct {
 	Method, Operation string
 }
 
-// Read returns the calls of every package in the directory.
-func Read(services string) ([]Call, error) {
-	files, err := filepath.Glob(filepath.Join(services, "*", "*.go"))
+// Read returns the calls of every package in pkg/cloud/services and internal/cloud/services.
+func Read(repository string) ([]Call, error) {
+	files, err := filepath.Glob(filepath.Join(repository, "*", "cloud", "services", "*", "*.go"))
 	if err != nil {
 		return nil, err
 	}

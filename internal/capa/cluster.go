@@ -115,6 +115,8 @@ type VpcCni struct {
 type ClusterStatus struct {
 	Ready         bool          `json:"ready,omitempty"`
 	NetworkStatus NetworkStatus `json:"networkStatus,omitzero"`
+	// Version is the one that an EKS control plane runs.
+	Version string `json:"version,omitempty"`
 }
 
 // NetworkStatus holds the security groups that CAPA made or found.

@@ -30,6 +30,12 @@ spec:
     - jsonPath: .status.replicas
       name: Replicas
       type: integer
+    - jsonPath: .status.nodes.upToDate
+      name: Up-to-date
+      type: integer
+    - jsonPath: .status.nodes.joined
+      name: Joined
+      type: integer
     - jsonPath: .status.placement.zones
       name: Zones
       type: string
@@ -46,6 +52,10 @@ spec:
       type: integer
     - jsonPath: .status.launchTemplateID
       name: Template
+      priority: 1
+      type: string
+    - jsonPath: .status.nodes.byZone
+      name: By-zone
       priority: 1
       type: string
     - jsonPath: .metadata.creationTimestamp
@@ -236,8 +246,9 @@ spec:
                         type: string
                       instanceMetadataTags:
                         default: disabled
-                        description: instanceMetadataTags lets an instance read its
-                          own tags.
+                        description: |-
+                          instanceMetadataTags must be disabled: EC2 launches no instance that can read
+                          its tags if a key has a slash, as Cluster API's keys do.
                         enum:
                         - enabled
                         - disabled
@@ -440,6 +451,98 @@ spec:
                 - message: defaultInstanceWarmup is a duration such as 5m, or -1s
                     for none
                   rule: duration(self) >= duration('-1s')
+              disruption:
+                description: disruption governs how and when nodes are ended.
+                properties:
+                  ignoreEvacuation:
+                    description: |-
+                      ignoreEvacuation keeps the pool in the zones that its Cluster's
+                      exclude-zones annotation names.
+                    type: boolean
+                  maxSurge:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: |-
+                      maxSurge is how many nodes Berth may add while it replaces nodes: a number,
+                      or a percentage that is rounded up. The default is 1.
+                    maxLength: 5
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: maxSurge is a number such as 2, or a percentage such
+                        as 25%
+                      rule: 'type(self) == int ? self >= 0 && self <= 10000 : self.matches(''^(100|[1-9]?[0-9])%$'')'
+                  maxUnavailable:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: |-
+                      maxUnavailable is how many ready nodes the pool may be short of while Berth
+                      replaces nodes: a number, or a percentage that is rounded down. The default is 0.
+                    maxLength: 5
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: maxUnavailable is a number such as 2, or a percentage
+                        such as 25%
+                      rule: 'type(self) == int ? self >= 0 && self <= 10000 : self.matches(''^(100|[1-9]?[0-9])%$'')'
+                  nodeJoinTimeout:
+                    description: |-
+                      nodeJoinTimeout is how long an instance may take to become a Ready Node
+                      before it counts as a failure. The default is 15m.
+                    type: string
+                    x-kubernetes-validations:
+                    - message: nodeJoinTimeout is a duration such as 15m
+                      rule: duration(self) >= duration('1s')
+                  paused:
+                    description: paused stops the replacement of nodes. The pool still
+                      scales.
+                    type: boolean
+                  policy:
+                    description: |-
+                      policy is Drain, under which Berth evicts a node's pods before it ends the
+                      node, or Terminate, which leaves that to AWS. The default is Terminate,
+                      unless the manager has --drain-by-default.
+                    enum:
+                    - Drain
+                    - Terminate
+                    type: string
+                  windows:
+                    description: |-
+                      windows lists the times at which nodes may be replaced. Without any, that
+                      is always. Scaling and an evacuation never wait for a window.
+                    items:
+                      description: DisruptionWindow is a recurring time at which nodes
+                        may be replaced.
+                      properties:
+                        duration:
+                          description: duration is how long it stays open.
+                          type: string
+                          x-kubernetes-validations:
+                          - message: duration is at least 1m
+                            rule: duration(self) >= duration('1m')
+                        schedule:
+                          description: schedule is when the window opens, in cron's
+                            five fields, such as "0 2 * * 6".
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                        timeZone:
+                          description: timeZone is the schedule's, such as Europe/Berlin.
+                            The default is UTC.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - duration
+                      - schedule
+                      type: object
+                    maxItems: 20
+                    type: array
+                type: object
+                x-kubernetes-validations:
+                - message: with maxSurge 0, maxUnavailable must be more than 0
+                  rule: '!has(self.maxSurge) || !(string(self.maxSurge) in [''0'',
+                    ''0%'']) || (has(self.maxUnavailable) && !(string(self.maxUnavailable)
+                    in [''0'', ''0%'']))'
               ignition:
                 description: |-
                   ignition says how Ignition bootstrap data reaches instances. Without it,
@@ -498,6 +601,14 @@ spec:
                     - "3.4"
                     type: string
                 type: object
+              imageUpdates:
+                description: |-
+                  imageUpdates is Follow (the default), under which a newer looked-up image
+                  replaces the nodes, or Hold, under which the pool only reports it.
+                enum:
+                - Follow
+                - Hold
+                type: string
               lifecycleHooks:
                 description: lifecycleHooks hold instances while they launch or terminate.
                 items:
@@ -689,8 +800,10 @@ spec:
                     minimum: 0
                     type: integer
                   maxHealthyPercentage:
-                    description: maxHealthyPercentage is how far the group may grow
-                      meanwhile. The default is 100.
+                    description: |-
+                      maxHealthyPercentage is how far the group may grow meanwhile. When it is unset,
+                      AWS ends an instance as it launches the next. Set it, even to 100, for AWS to
+                      launch first where it cannot keep within both percentages.
                     format: int64
                     maximum: 200
                     minimum: 100
@@ -818,6 +931,17 @@ spec:
                 description: asgStatus is set by Auto Scaling while it deletes the
                   group.
                 type: string
+              capacity:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: |-
+                  capacity is the least cpu, memory and GPUs that a node has, for an
+                  autoscaler to scale the pool from zero.
+                type: object
               conditions:
                 description: conditions describe the pool's state.
                 items:
@@ -871,6 +995,30 @@ spec:
               groupName:
                 description: groupName is the Auto Scaling group's name.
                 type: string
+              held:
+                description: held lists the changes that Berth is holding back.
+                items:
+                  description: HeldChange is a change that Berth is holding back.
+                  properties:
+                    message:
+                      description: message explains it.
+                      type: string
+                    reason:
+                      description: reason is the cause's fixed name.
+                      type: string
+                    until:
+                      description: until is when the wait ends, if that is known.
+                      format: date-time
+                      type: string
+                    what:
+                      description: 'what is held: image, securityGroups, subnets,
+                        launchTemplate or rollout.'
+                      type: string
+                  required:
+                  - reason
+                  - what
+                  type: object
+                type: array
               infrastructureMachineKind:
                 description: |-
                   infrastructureMachineKind is CAPA's. Berth makes no Machine for an
@@ -904,6 +1052,87 @@ spec:
               launchTemplateVersion:
                 description: launchTemplateVersion is the template's latest version.
                 type: string
+              nodeInfo:
+                description: nodeInfo describes the nodes for the same purpose.
+                properties:
+                  architecture:
+                    description: architecture is amd64 or arm64.
+                    type: string
+                  operatingSystem:
+                    description: operatingSystem is linux or windows.
+                    type: string
+                type: object
+              nodes:
+                description: nodes counts and lists the pool's nodes.
+                properties:
+                  byZone:
+                    description: byZone is the same as text, such as us-east-1a=2,us-east-1b=1.
+                    type: string
+                  desired:
+                    description: desired is the number that is asked for.
+                    format: int32
+                    type: integer
+                  joined:
+                    description: |-
+                      joined is the number that have a Ready Node. It is absent while the
+                      workload cluster cannot be reached.
+                    format: int32
+                    type: integer
+                  list:
+                    description: list describes up to 500 nodes. Those that are not
+                      at rest come first.
+                    items:
+                      description: NodeStatus describes one node.
+                      properties:
+                        instanceID:
+                          description: instanceID is the instance's id.
+                          type: string
+                        name:
+                          description: name is its Node's name, once it has joined.
+                          type: string
+                        replace:
+                          description: 'replace says why the node is not up to date:
+                            Outdated, Misplaced or Requested.'
+                          type: string
+                        step:
+                          description: step is Joining, Serving, NotReady, Unknown,
+                            Draining, DetachingVolumes or Terminating.
+                          type: string
+                        version:
+                          description: version is its kubelet's version.
+                          type: string
+                        zone:
+                          description: zone is the name of its zone.
+                          type: string
+                      required:
+                      - instanceID
+                      - step
+                      type: object
+                    maxItems: 500
+                    type: array
+                  upToDate:
+                    description: upToDate is the number that run the pool's configuration,
+                      in its subnets.
+                    format: int32
+                    type: integer
+                  zones:
+                    description: zones counts the nodes in each zone.
+                    items:
+                      description: ZoneNodes counts a pool's nodes in one zone.
+                      properties:
+                        nodes:
+                          description: nodes is their number.
+                          format: int32
+                          type: integer
+                        zone:
+                          description: zone is the zone's name.
+                          type: string
+                      required:
+                      - nodes
+                      - zone
+                      type: object
+                    type: array
+                type: object
               placement:
                 description: placement is what the placement rules give for the pool.
                 properties:

@@ -239,8 +239,9 @@ spec:
                                 type: string
                               instanceMetadataTags:
                                 default: disabled
-                                description: instanceMetadataTags lets an instance
-                                  read its own tags.
+                                description: |-
+                                  instanceMetadataTags must be disabled: EC2 launches no instance that can read
+                                  its tags if a key has a slash, as Cluster API's keys do.
                                 enum:
                                 - enabled
                                 - disabled
@@ -447,6 +448,101 @@ spec:
                         - message: defaultInstanceWarmup is a duration such as 5m,
                             or -1s for none
                           rule: duration(self) >= duration('-1s')
+                      disruption:
+                        description: disruption governs how and when nodes are ended.
+                        properties:
+                          ignoreEvacuation:
+                            description: |-
+                              ignoreEvacuation keeps the pool in the zones that its Cluster's
+                              exclude-zones annotation names.
+                            type: boolean
+                          maxSurge:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: |-
+                              maxSurge is how many nodes Berth may add while it replaces nodes: a number,
+                              or a percentage that is rounded up. The default is 1.
+                            maxLength: 5
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: maxSurge is a number such as 2, or a percentage
+                                such as 25%
+                              rule: 'type(self) == int ? self >= 0 && self <= 10000
+                                : self.matches(''^(100|[1-9]?[0-9])%$'')'
+                          maxUnavailable:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: |-
+                              maxUnavailable is how many ready nodes the pool may be short of while Berth
+                              replaces nodes: a number, or a percentage that is rounded down. The default is 0.
+                            maxLength: 5
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: maxUnavailable is a number such as 2, or a
+                                percentage such as 25%
+                              rule: 'type(self) == int ? self >= 0 && self <= 10000
+                                : self.matches(''^(100|[1-9]?[0-9])%$'')'
+                          nodeJoinTimeout:
+                            description: |-
+                              nodeJoinTimeout is how long an instance may take to become a Ready Node
+                              before it counts as a failure. The default is 15m.
+                            type: string
+                            x-kubernetes-validations:
+                            - message: nodeJoinTimeout is a duration such as 15m
+                              rule: duration(self) >= duration('1s')
+                          paused:
+                            description: paused stops the replacement of nodes. The
+                              pool still scales.
+                            type: boolean
+                          policy:
+                            description: |-
+                              policy is Drain, under which Berth evicts a node's pods before it ends the
+                              node, or Terminate, which leaves that to AWS. The default is Terminate,
+                              unless the manager has --drain-by-default.
+                            enum:
+                            - Drain
+                            - Terminate
+                            type: string
+                          windows:
+                            description: |-
+                              windows lists the times at which nodes may be replaced. Without any, that
+                              is always. Scaling and an evacuation never wait for a window.
+                            items:
+                              description: DisruptionWindow is a recurring time at
+                                which nodes may be replaced.
+                              properties:
+                                duration:
+                                  description: duration is how long it stays open.
+                                  type: string
+                                  x-kubernetes-validations:
+                                  - message: duration is at least 1m
+                                    rule: duration(self) >= duration('1m')
+                                schedule:
+                                  description: schedule is when the window opens,
+                                    in cron's five fields, such as "0 2 * * 6".
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                timeZone:
+                                  description: timeZone is the schedule's, such as
+                                    Europe/Berlin. The default is UTC.
+                                  maxLength: 64
+                                  type: string
+                              required:
+                              - duration
+                              - schedule
+                              type: object
+                            maxItems: 20
+                            type: array
+                        type: object
+                        x-kubernetes-validations:
+                        - message: with maxSurge 0, maxUnavailable must be more than
+                            0
+                          rule: '!has(self.maxSurge) || !(string(self.maxSurge) in
+                            [''0'', ''0%'']) || (has(self.maxUnavailable) && !(string(self.maxUnavailable)
+                            in [''0'', ''0%'']))'
                       ignition:
                         description: |-
                           ignition says how Ignition bootstrap data reaches instances. Without it,
@@ -505,6 +601,14 @@ spec:
                             - "3.4"
                             type: string
                         type: object
+                      imageUpdates:
+                        description: |-
+                          imageUpdates is Follow (the default), under which a newer looked-up image
+                          replaces the nodes, or Hold, under which the pool only reports it.
+                        enum:
+                        - Follow
+                        - Hold
+                        type: string
                       lifecycleHooks:
                         description: lifecycleHooks hold instances while they launch
                           or terminate.
@@ -701,8 +805,10 @@ spec:
                             minimum: 0
                             type: integer
                           maxHealthyPercentage:
-                            description: maxHealthyPercentage is how far the group
-                              may grow meanwhile. The default is 100.
+                            description: |-
+                              maxHealthyPercentage is how far the group may grow meanwhile. When it is unset,
+                              AWS ends an instance as it launches the next. Set it, even to 100, for AWS to
+                              launch first where it cannot keep within both percentages.
                             format: int64
                             maximum: 200
                             minimum: 100

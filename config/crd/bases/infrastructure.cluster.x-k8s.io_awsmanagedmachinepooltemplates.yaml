@@ -271,8 +271,9 @@ spec:
                                 type: string
                               instanceMetadataTags:
                                 default: disabled
-                                description: instanceMetadataTags lets an instance
-                                  read its own tags.
+                                description: |-
+                                  instanceMetadataTags must be disabled: EC2 launches no instance that can read
+                                  its tags if a key has a slash, as Cluster API's keys do.
                                 enum:
                                 - enabled
                                 - disabled
@@ -469,6 +470,101 @@ spec:
                         description: diskSize is the root volume's size in GiB.
                         format: int32
                         type: integer
+                      disruption:
+                        description: disruption governs how and when nodes are ended.
+                        properties:
+                          ignoreEvacuation:
+                            description: |-
+                              ignoreEvacuation keeps the pool in the zones that its Cluster's
+                              exclude-zones annotation names.
+                            type: boolean
+                          maxSurge:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: |-
+                              maxSurge is how many nodes Berth may add while it replaces nodes: a number,
+                              or a percentage that is rounded up. The default is 1.
+                            maxLength: 5
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: maxSurge is a number such as 2, or a percentage
+                                such as 25%
+                              rule: 'type(self) == int ? self >= 0 && self <= 10000
+                                : self.matches(''^(100|[1-9]?[0-9])%$'')'
+                          maxUnavailable:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: |-
+                              maxUnavailable is how many ready nodes the pool may be short of while Berth
+                              replaces nodes: a number, or a percentage that is rounded down. The default is 0.
+                            maxLength: 5
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: maxUnavailable is a number such as 2, or a
+                                percentage such as 25%
+                              rule: 'type(self) == int ? self >= 0 && self <= 10000
+                                : self.matches(''^(100|[1-9]?[0-9])%$'')'
+                          nodeJoinTimeout:
+                            description: |-
+                              nodeJoinTimeout is how long an instance may take to become a Ready Node
+                              before it counts as a failure. The default is 15m.
+                            type: string
+                            x-kubernetes-validations:
+                            - message: nodeJoinTimeout is a duration such as 15m
+                              rule: duration(self) >= duration('1s')
+                          paused:
+                            description: paused stops the replacement of nodes. The
+                              pool still scales.
+                            type: boolean
+                          policy:
+                            description: |-
+                              policy is Drain, under which Berth evicts a node's pods before it ends the
+                              node, or Terminate, which leaves that to AWS. The default is Terminate,
+                              unless the manager has --drain-by-default.
+                            enum:
+                            - Drain
+                            - Terminate
+                            type: string
+                          windows:
+                            description: |-
+                              windows lists the times at which nodes may be replaced. Without any, that
+                              is always. Scaling and an evacuation never wait for a window.
+                            items:
+                              description: DisruptionWindow is a recurring time at
+                                which nodes may be replaced.
+                              properties:
+                                duration:
+                                  description: duration is how long it stays open.
+                                  type: string
+                                  x-kubernetes-validations:
+                                  - message: duration is at least 1m
+                                    rule: duration(self) >= duration('1m')
+                                schedule:
+                                  description: schedule is when the window opens,
+                                    in cron's five fields, such as "0 2 * * 6".
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                timeZone:
+                                  description: timeZone is the schedule's, such as
+                                    Europe/Berlin. The default is UTC.
+                                  maxLength: 64
+                                  type: string
+                              required:
+                              - duration
+                              - schedule
+                              type: object
+                            maxItems: 20
+                            type: array
+                        type: object
+                        x-kubernetes-validations:
+                        - message: with maxSurge 0, maxUnavailable must be more than
+                            0
+                          rule: '!has(self.maxSurge) || !(string(self.maxSurge) in
+                            [''0'', ''0%'']) || (has(self.maxUnavailable) && !(string(self.maxUnavailable)
+                            in [''0'', ''0%'']))'
                       eksNodegroupName:
                         description: |-
                           eksNodegroupName is the name of the pool's first nodegroup. Berth defaults it
@@ -479,6 +575,14 @@ spec:
                         - message: eksNodegroupName has letters, digits, - and _,
                             and starts with a letter or digit
                           rule: self.matches('^([0-9A-Za-z][0-9A-Za-z_-]*)?$')
+                      imageUpdates:
+                        description: |-
+                          imageUpdates is Follow (the default), under which a newer looked-up image
+                          replaces the nodes, or Hold, under which the pool only reports it.
+                        enum:
+                        - Follow
+                        - Hold
+                        type: string
                       instanceType:
                         description: instanceType is the EC2 instance type. EKS's
                           default is t3.medium.
@@ -782,6 +886,9 @@ spec:
                         && self.?awsLaunchTemplate.?marketType.orValue("") != ''Spot'''
                     - message: amiType CUSTOM needs awsLaunchTemplate
                       rule: '!has(self.amiType) || self.amiType != ''CUSTOM'' || has(self.awsLaunchTemplate)'
+                    - message: EKS decides a nodegroup's surge; remove disruption.maxSurge,
+                        and see updateConfig
+                      rule: '!has(self.disruption) || !has(self.disruption.maxSurge)'
                 required:
                 - spec
                 type: object

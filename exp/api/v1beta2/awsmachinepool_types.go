@@ -10,11 +10,14 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Replicas",type=integer,JSONPath=`.status.replicas`
+// +kubebuilder:printcolumn:name="Up-to-date",type=integer,JSONPath=`.status.nodes.upToDate`
+// +kubebuilder:printcolumn:name="Joined",type=integer,JSONPath=`.status.nodes.joined`
 // +kubebuilder:printcolumn:name="Zones",type=string,JSONPath=`.status.placement.zones`
 // +kubebuilder:printcolumn:name="Subnets",type=string,JSONPath=`.status.placement.subnetType`
 // +kubebuilder:printcolumn:name="Min",type=integer,JSONPath=`.spec.minSize`,priority=1
 // +kubebuilder:printcolumn:name="Max",type=integer,JSONPath=`.spec.maxSize`,priority=1
 // +kubebuilder:printcolumn:name="Template",type=string,JSONPath=`.status.launchTemplateID`,priority=1
+// +kubebuilder:printcolumn:name="By-zone",type=string,JSONPath=`.status.nodes.byZone`,priority=1
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type AWSMachinePool struct {
 	metav1.TypeMeta   `json:",inline"`

@@ -10,9 +10,12 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Replicas",type=integer,JSONPath=`.status.replicas`
+// +kubebuilder:printcolumn:name="Up-to-date",type=integer,JSONPath=`.status.nodes.upToDate`
+// +kubebuilder:printcolumn:name="Joined",type=integer,JSONPath=`.status.nodes.joined`
 // +kubebuilder:printcolumn:name="Zones",type=string,JSONPath=`.status.placement.zones`
 // +kubebuilder:printcolumn:name="Subnets",type=string,JSONPath=`.status.placement.subnetType`
 // +kubebuilder:printcolumn:name="Nodegroup",type=string,JSONPath=`.status.nodegroupName`,priority=1
+// +kubebuilder:printcolumn:name="By-zone",type=string,JSONPath=`.status.nodes.byZone`,priority=1
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?ready.orValue(false) || oldSelf.?spec.?eksNodegroupName.orValue(\"\") == \"\" || self.?spec.?eksNodegroupName.orValue(\"\") in [\"\", oldSelf.spec.eksNodegroupName]",message="EKS cannot change spec.eksNodegroupName; make a new pool"
 // +kubebuilder:validation:XValidation:rule="!oldSelf.?status.?ready.orValue(false) || oldSelf.?spec.?roleName.orValue(\"\") == \"\" || self.?spec.?roleName.orValue(\"\") in [\"\", oldSelf.spec.roleName]",message="EKS cannot change spec.roleName; make a new pool"
@@ -48,6 +51,7 @@ type AWSManagedMachinePoolList struct {
 // +kubebuilder:validation:XValidation:rule="self.?awsLaunchTemplate.?iamInstanceProfile.orValue(\"\") == \"\"",message="EKS refuses awsLaunchTemplate.iamInstanceProfile; set roleName"
 // +kubebuilder:validation:XValidation:rule="!self.?awsLaunchTemplate.?spotMarketOptions.hasValue() && self.?awsLaunchTemplate.?marketType.orValue(\"\") != 'Spot'",message="EKS refuses Spot options in awsLaunchTemplate; set capacityType to spot"
 // +kubebuilder:validation:XValidation:rule="!has(self.amiType) || self.amiType != 'CUSTOM' || has(self.awsLaunchTemplate)",message="amiType CUSTOM needs awsLaunchTemplate"
+// +kubebuilder:validation:XValidation:rule="!has(self.disruption) || !has(self.disruption.maxSurge)",message="EKS decides a nodegroup's surge; remove disruption.maxSurge, and see updateConfig"
 type AWSManagedMachinePoolSpec struct {
 	PoolSpec      `json:",inline"`
 	SubnetRequest `json:",inline"`

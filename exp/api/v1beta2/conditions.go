@@ -42,7 +42,7 @@ type Condition struct {
 // ConditionType is an aspect of a pool's state.
 type ConditionType string
 
-// The condition types. All but Placed are CAPA's too.
+// The condition types. Those of the first block are CAPA's too, but for Placed.
 const (
 	ReadyCondition                  ConditionType = "Ready"
 	PausedCondition                 ConditionType = "Paused"
@@ -53,6 +53,13 @@ const (
 	LifecycleHookReadyCondition     ConditionType = "LifecycleHookReady"
 	EKSNodegroupReadyCondition      ConditionType = "EKSNodegroupReady"
 	IAMNodegroupRolesReadyCondition ConditionType = "IAMNodegroupRolesReady"
+
+	// NodesReadyCondition says that the nodes are as asked: that many, joined, up to date and in the chosen subnets.
+	NodesReadyCondition ConditionType = "NodesReady"
+	// ChangesHeldCondition is present while status.held lists a change.
+	ChangesHeldCondition ConditionType = "ChangesHeld"
+	// BerthPausedCondition stands for Paused on a handed-over pool, where that is CAPA's.
+	BerthPausedCondition ConditionType = "BerthPaused"
 )
 
 // ConditionReason is the fixed name of a condition's cause. Placed also takes
@@ -81,6 +88,32 @@ const (
 	SubnetDriftReason             ConditionReason = "SubnetDrift"
 )
 
+// Reasons for which a pool's nodes are not as asked.
+const (
+	ScalingReason            ConditionReason = "Scaling"
+	NodesJoiningReason       ConditionReason = "NodesJoining"
+	NodesNotJoinedReason     ConditionReason = "NodesNotJoined"
+	NodesMisplacedReason     ConditionReason = "NodesMisplaced"
+	RollingOutReason         ConditionReason = "RollingOut"
+	DrainingReason           ConditionReason = "Draining"
+	DrainBlockedReason       ConditionReason = "DrainBlocked"
+	ClusterUnreachableReason ConditionReason = "WorkloadClusterUnreachable"
+)
+
+// Reasons for which a change is held back.
+const (
+	FactMissingReason            ConditionReason = "FactMissing"
+	SettlingReason               ConditionReason = "Settling"
+	WaitingForOtherPoolsReason   ConditionReason = "WaitingForOtherPools"
+	OtherPoolFailedReason        ConditionReason = "OtherPoolFailed"
+	ImageAvailableReason         ConditionReason = "ImageAvailable"
+	RolloutPausedReason          ConditionReason = "RolloutPaused"
+	OutsideWindowReason          ConditionReason = "OutsideWindow"
+	BootstrapDataChangedReason   ConditionReason = "BootstrapDataChanged"
+	WaitingForControlPlaneReason ConditionReason = "WaitingForControlPlane"
+	TemplateDriftReason          ConditionReason = "TemplateDrift"
+)
+
 // Reasons that an AWSMachinePool may give.
 const (
 	LaunchFailedReason    ConditionReason = "LaunchFailed"
@@ -88,6 +121,7 @@ const (
 	RefreshFailedReason   ConditionReason = "RefreshFailed"
 	RefreshDisabledReason ConditionReason = "RefreshDisabled"
 	UpToDateReason        ConditionReason = "UpToDate"
+	DuplicateGroupReason  ConditionReason = "DuplicateGroup"
 )
 
 // Reasons that an AWSManagedMachinePool may give.
@@ -101,4 +135,5 @@ const (
 	RoleNotFoundReason          ConditionReason = "RoleNotFound"
 	MovingReason                ConditionReason = "Moving"
 	MoveFailedReason            ConditionReason = "MoveFailed"
+	TemplateDeletedReason       ConditionReason = "TemplateDeleted"
 )

@@ -81,7 +81,9 @@ type RefreshPreferences struct {
 	// +kubebuilder:validation:Maximum=100
 	MinHealthyPercentage *int64 `json:"minHealthyPercentage,omitempty"`
 
-	// maxHealthyPercentage is how far the group may grow meanwhile. The default is 100.
+	// maxHealthyPercentage is how far the group may grow meanwhile. When it is unset,
+	// AWS ends an instance as it launches the next. Set it, even to 100, for AWS to
+	// launch first where it cannot keep within both percentages.
 	// +optional
 	// +kubebuilder:validation:Minimum=100
 	// +kubebuilder:validation:Maximum=200

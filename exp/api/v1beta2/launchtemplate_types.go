@@ -220,7 +220,8 @@ type InstanceMetadataOptions struct {
 	// +kubebuilder:default=optional
 	HTTPTokens HTTPTokens `json:"httpTokens,omitempty"`
 
-	// instanceMetadataTags lets an instance read its own tags.
+	// instanceMetadataTags must be disabled: EC2 launches no instance that can read
+	// its tags if a key has a slash, as Cluster API's keys do.
 	// +optional
 	// +kubebuilder:default=disabled
 	InstanceMetadataTags Toggle `json:"instanceMetadataTags,omitempty"`

@@ -12,12 +12,24 @@ const (
 	ExcludeZonesAnnotation = "berth.cluster.x-k8s.io/exclude-zones"
 
 	// ApprovePlacementAnnotation, set to "true" on an adopted pool, lets it move
-	// to the subnets that the rules give.
+	// to the subnets that the rules give, and take the settings that CAPA never applied.
 	ApprovePlacementAnnotation = "berth.cluster.x-k8s.io/approve-placement"
 
 	// PausedAnnotation, with any value, stops Berth's work on a pool. It is for
 	// a handed-over pool, on which cluster.x-k8s.io/paused is taken.
 	PausedAnnotation = "berth.cluster.x-k8s.io/paused"
+
+	// ProtectAnnotation, with any value but "false", keeps a deleted pool's nodes
+	// and AWS resources until it is removed.
+	ProtectAnnotation = "berth.cluster.x-k8s.io/protect"
+
+	// ReplaceNodesAnnotation, on a pool, lists Node names or instance ids,
+	// separated by commas, that are to be replaced.
+	ReplaceNodesAnnotation = "berth.cluster.x-k8s.io/replace-nodes"
+
+	// RestartAnnotation, on a pool, holds a time in RFC 3339 form. The nodes that
+	// were launched before it are replaced.
+	RestartAnnotation = "berth.cluster.x-k8s.io/restart"
 
 	// OriginAnnotation records whether Berth or CAPA reconciled a pool first.
 	// Berth sets it, and adopts by name only for a pool that came from CAPA.

@@ -1,6 +1,9 @@
 package v1beta2
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // PoolSpec holds the fields that both pool kinds have, besides those of placement.
 type PoolSpec struct {
@@ -22,6 +25,15 @@ type PoolSpec struct {
 	// +kubebuilder:validation:MaxItems=50
 	// +kubebuilder:validation:XValidation:rule="self.all(a, self.exists_one(b, b.name == a.name))",message="lifecycleHooks need distinct names"
 	LifecycleHooks []LifecycleHook `json:"lifecycleHooks,omitempty"`
+
+	// disruption governs how and when nodes are ended.
+	// +optional
+	Disruption *Disruption `json:"disruption,omitempty"`
+
+	// imageUpdates is Follow (the default), under which a newer looked-up image
+	// replaces the nodes, or Hold, under which the pool only reports it.
+	// +optional
+	ImageUpdates ImageUpdates `json:"imageUpdates,omitempty"`
 }
 
 // LifecycleTransition is the moment at which a hook holds an instance.
@@ -82,6 +94,23 @@ type PoolStatus struct {
 	// replicas is the number of instances.
 	// +optional
 	Replicas int32 `json:"replicas"`
+
+	// nodes counts and lists the pool's nodes.
+	// +optional
+	Nodes *NodesStatus `json:"nodes,omitempty"`
+
+	// held lists the changes that Berth is holding back.
+	// +optional
+	Held []HeldChange `json:"held,omitempty"`
+
+	// capacity is the least cpu, memory and GPUs that a node has, for an
+	// autoscaler to scale the pool from zero.
+	// +optional
+	Capacity corev1.ResourceList `json:"capacity,omitempty"`
+
+	// nodeInfo describes the nodes for the same purpose.
+	// +optional
+	NodeInfo NodeInfo `json:"nodeInfo,omitzero"`
 
 	// placement is what the placement rules give for the pool.
 	// +optional

@@ -71,7 +71,8 @@ func Manager(options Options) Policy {
 			autoscaling:DescribeScalingActivities ec2:DescribeImages
 			ec2:DescribeSecurityGroups eks:DescribeUpdate iam:GetRole iam:ListAttachedRolePolicies sts:GetCallerIdentity`),
 		allow("ReadImageIDs", "arn:*:ssm:*:*:parameter/aws/service/*", "ssm:GetParameter"),
-		allow("Groups", "arn:*:autoscaling:*:*:autoScalingGroup:*", `autoscaling:CancelInstanceRefresh autoscaling:CreateAutoScalingGroup
+		allow("Groups", "arn:*:autoscaling:*:*:autoScalingGroup:*", `autoscaling:CancelInstanceRefresh autoscaling:CompleteLifecycleAction
+			autoscaling:CreateAutoScalingGroup autoscaling:RecordLifecycleActionHeartbeat autoscaling:TerminateInstanceInAutoScalingGroup
 			autoscaling:CreateOrUpdateTags autoscaling:DeleteAutoScalingGroup autoscaling:DeleteLifecycleHook autoscaling:DeleteTags
 			autoscaling:PutLifecycleHook autoscaling:ResumeProcesses autoscaling:StartInstanceRefresh autoscaling:SuspendProcesses
 			autoscaling:UpdateAutoScalingGroup`),
@@ -81,6 +82,8 @@ func Manager(options Options) Policy {
 		allow("Nodegroups", "arn:*:eks:*:*:nodegroup/*", `eks:DeleteNodegroup eks:TagResource eks:UntagResource eks:UpdateNodegroupConfig
 			eks:UpdateNodegroupVersion`),
 		allow("Identities", "arn:*:iam::*:role/*", "sts:AssumeRole"),
+		allow("IndirectSessionTags", "arn:*:iam::*:role/*", "sts:TagSession"),
+		allow("IndirectKeyPairs", everything, "ec2:DescribeKeyPairs"),
 		allow("IndirectLaunch", everything, "ec2:RunInstances").when("ArnLike", "ec2:LaunchTemplate", "arn:*:ec2:*:*:launch-template/*"),
 		allow("IndirectTagAtLaunch", everything, "ec2:CreateTags").when("StringEquals", "ec2:CreateAction", "RunInstances"),
 		allow("IndirectPassRoles", "arn:*:iam::*:role/*", "iam:PassRole").

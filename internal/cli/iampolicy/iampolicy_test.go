@@ -15,7 +15,7 @@ import (
 // It reads the source, so that a new service or method cannot be overlooked.
 func declaredCalls(t *testing.T, chosen func(service string) bool) []string {
 	t.Helper()
-	calls, err := servicecalls.Read("../../../pkg/cloud/services")
+	calls, err := servicecalls.Read("../../..")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/cli/manifest"
 	"github.com/cluster-api-berth/berth/internal/cli/plan"
 	"github.com/cluster-api-berth/berth/internal/pool/ownership"
@@ -128,7 +129,7 @@ func (r *regionReader) runningGroup(pool *manifest.Pool, groups map[string]*auto
 	}
 	return &plan.Running{
 		SubnetIDs: own.SubnetIDs, Instances: members(own, instances), Static: slices.Contains(own.Suspended, "AZRebalance"),
-		Held: ownership.Held(pool.Group, pool.MachinePool.Spec.FailureDomains, own.Tags),
+		Held: pool.Group.Annotations[v1beta2.ApprovePlacementAnnotation] != "true" && ownership.Held(&pool.Group.Spec, pool.MachinePool.Spec.FailureDomains, own.Tags),
 	}
 }
 

@@ -38,7 +38,7 @@ type Role struct {
 	Duration                                   time.Duration
 }
 
-//go:generate go run ../../../hack/narrowclients -services ../../../pkg/cloud/services -output zz_generated.narrow.go
+//go:generate go run ../../../hack/narrowclients -repository ../../.. -output zz_generated.narrow.go
 
 // Clients share one cache of credentials. They are narrowed to what Berth calls: once an SDK
 // client is put in an interface, the linker keeps all its operations, which cost the manager
@@ -52,6 +52,7 @@ type Clients struct {
 	IAM         *IAM
 	S3          *S3
 	Presigner   *s3.PresignClient
+	Credentials aws.CredentialsProvider
 }
 
 // New makes no call. Roles are assumed when credentials are first needed.
@@ -65,7 +66,7 @@ func New(base aws.Config, identity Identity, region string) *Clients {
 	for _, role := range identity.Roles {
 		config.Credentials = aws.NewCredentialsCache(
 			stscreds.NewAssumeRoleProvider(sts.NewFromConfig(config), role.ARN, role.apply),
-			func(options *aws.CredentialsCacheOptions) { options.ExpiryWindow = 2 * time.Minute },
+			RenewEarly,
 		)
 	}
 	// An endpoint of the user's own has no host name for each bucket.
@@ -79,8 +80,12 @@ func New(base aws.Config, identity Identity, region string) *Clients {
 		IAM:         narrowIAM(iam.NewFromConfig(config)),
 		S3:          narrowS3(objects),
 		Presigner:   s3.NewPresignClient(objects),
+		Credentials: config.Credentials,
 	}
 }
+
+// RenewEarly leaves a node time to fetch a URL that the outgoing credentials signed.
+func RenewEarly(options *aws.CredentialsCacheOptions) { options.ExpiryWindow = 5 * time.Minute }
 
 func (r Role) apply(options *stscreds.AssumeRoleOptions) {
 	options.RoleSessionName = cmp.Or(r.SessionName, "berth")

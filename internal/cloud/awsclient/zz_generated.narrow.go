@@ -15,26 +15,30 @@ import (
 
 // AutoScaling has the operations of autoscaling.Client that Berth calls.
 type AutoScaling struct {
-	callCancelInstanceRefresh     func(context.Context, *autoscaling.CancelInstanceRefreshInput, ...func(*autoscaling.Options)) (*autoscaling.CancelInstanceRefreshOutput, error)
-	callCreateAutoScalingGroup    func(context.Context, *autoscaling.CreateAutoScalingGroupInput, ...func(*autoscaling.Options)) (*autoscaling.CreateAutoScalingGroupOutput, error)
-	callCreateOrUpdateTags        func(context.Context, *autoscaling.CreateOrUpdateTagsInput, ...func(*autoscaling.Options)) (*autoscaling.CreateOrUpdateTagsOutput, error)
-	callDeleteAutoScalingGroup    func(context.Context, *autoscaling.DeleteAutoScalingGroupInput, ...func(*autoscaling.Options)) (*autoscaling.DeleteAutoScalingGroupOutput, error)
-	callDeleteLifecycleHook       func(context.Context, *autoscaling.DeleteLifecycleHookInput, ...func(*autoscaling.Options)) (*autoscaling.DeleteLifecycleHookOutput, error)
-	callDeleteTags                func(context.Context, *autoscaling.DeleteTagsInput, ...func(*autoscaling.Options)) (*autoscaling.DeleteTagsOutput, error)
-	callDescribeAutoScalingGroups func(context.Context, *autoscaling.DescribeAutoScalingGroupsInput, ...func(*autoscaling.Options)) (*autoscaling.DescribeAutoScalingGroupsOutput, error)
-	callDescribeInstanceRefreshes func(context.Context, *autoscaling.DescribeInstanceRefreshesInput, ...func(*autoscaling.Options)) (*autoscaling.DescribeInstanceRefreshesOutput, error)
-	callDescribeLifecycleHooks    func(context.Context, *autoscaling.DescribeLifecycleHooksInput, ...func(*autoscaling.Options)) (*autoscaling.DescribeLifecycleHooksOutput, error)
-	callDescribeScalingActivities func(context.Context, *autoscaling.DescribeScalingActivitiesInput, ...func(*autoscaling.Options)) (*autoscaling.DescribeScalingActivitiesOutput, error)
-	callPutLifecycleHook          func(context.Context, *autoscaling.PutLifecycleHookInput, ...func(*autoscaling.Options)) (*autoscaling.PutLifecycleHookOutput, error)
-	callResumeProcesses           func(context.Context, *autoscaling.ResumeProcessesInput, ...func(*autoscaling.Options)) (*autoscaling.ResumeProcessesOutput, error)
-	callStartInstanceRefresh      func(context.Context, *autoscaling.StartInstanceRefreshInput, ...func(*autoscaling.Options)) (*autoscaling.StartInstanceRefreshOutput, error)
-	callSuspendProcesses          func(context.Context, *autoscaling.SuspendProcessesInput, ...func(*autoscaling.Options)) (*autoscaling.SuspendProcessesOutput, error)
-	callUpdateAutoScalingGroup    func(context.Context, *autoscaling.UpdateAutoScalingGroupInput, ...func(*autoscaling.Options)) (*autoscaling.UpdateAutoScalingGroupOutput, error)
+	callCancelInstanceRefresh               func(context.Context, *autoscaling.CancelInstanceRefreshInput, ...func(*autoscaling.Options)) (*autoscaling.CancelInstanceRefreshOutput, error)
+	callCompleteLifecycleAction             func(context.Context, *autoscaling.CompleteLifecycleActionInput, ...func(*autoscaling.Options)) (*autoscaling.CompleteLifecycleActionOutput, error)
+	callCreateAutoScalingGroup              func(context.Context, *autoscaling.CreateAutoScalingGroupInput, ...func(*autoscaling.Options)) (*autoscaling.CreateAutoScalingGroupOutput, error)
+	callCreateOrUpdateTags                  func(context.Context, *autoscaling.CreateOrUpdateTagsInput, ...func(*autoscaling.Options)) (*autoscaling.CreateOrUpdateTagsOutput, error)
+	callDeleteAutoScalingGroup              func(context.Context, *autoscaling.DeleteAutoScalingGroupInput, ...func(*autoscaling.Options)) (*autoscaling.DeleteAutoScalingGroupOutput, error)
+	callDeleteLifecycleHook                 func(context.Context, *autoscaling.DeleteLifecycleHookInput, ...func(*autoscaling.Options)) (*autoscaling.DeleteLifecycleHookOutput, error)
+	callDeleteTags                          func(context.Context, *autoscaling.DeleteTagsInput, ...func(*autoscaling.Options)) (*autoscaling.DeleteTagsOutput, error)
+	callDescribeAutoScalingGroups           func(context.Context, *autoscaling.DescribeAutoScalingGroupsInput, ...func(*autoscaling.Options)) (*autoscaling.DescribeAutoScalingGroupsOutput, error)
+	callDescribeInstanceRefreshes           func(context.Context, *autoscaling.DescribeInstanceRefreshesInput, ...func(*autoscaling.Options)) (*autoscaling.DescribeInstanceRefreshesOutput, error)
+	callDescribeLifecycleHooks              func(context.Context, *autoscaling.DescribeLifecycleHooksInput, ...func(*autoscaling.Options)) (*autoscaling.DescribeLifecycleHooksOutput, error)
+	callDescribeScalingActivities           func(context.Context, *autoscaling.DescribeScalingActivitiesInput, ...func(*autoscaling.Options)) (*autoscaling.DescribeScalingActivitiesOutput, error)
+	callPutLifecycleHook                    func(context.Context, *autoscaling.PutLifecycleHookInput, ...func(*autoscaling.Options)) (*autoscaling.PutLifecycleHookOutput, error)
+	callRecordLifecycleActionHeartbeat      func(context.Context, *autoscaling.RecordLifecycleActionHeartbeatInput, ...func(*autoscaling.Options)) (*autoscaling.RecordLifecycleActionHeartbeatOutput, error)
+	callResumeProcesses                     func(context.Context, *autoscaling.ResumeProcessesInput, ...func(*autoscaling.Options)) (*autoscaling.ResumeProcessesOutput, error)
+	callStartInstanceRefresh                func(context.Context, *autoscaling.StartInstanceRefreshInput, ...func(*autoscaling.Options)) (*autoscaling.StartInstanceRefreshOutput, error)
+	callSuspendProcesses                    func(context.Context, *autoscaling.SuspendProcessesInput, ...func(*autoscaling.Options)) (*autoscaling.SuspendProcessesOutput, error)
+	callTerminateInstanceInAutoScalingGroup func(context.Context, *autoscaling.TerminateInstanceInAutoScalingGroupInput, ...func(*autoscaling.Options)) (*autoscaling.TerminateInstanceInAutoScalingGroupOutput, error)
+	callUpdateAutoScalingGroup              func(context.Context, *autoscaling.UpdateAutoScalingGroupInput, ...func(*autoscaling.Options)) (*autoscaling.UpdateAutoScalingGroupOutput, error)
 }
 
 func narrowAutoScaling(client *autoscaling.Client) *AutoScaling {
 	return &AutoScaling{
 		client.CancelInstanceRefresh,
+		client.CompleteLifecycleAction,
 		client.CreateAutoScalingGroup,
 		client.CreateOrUpdateTags,
 		client.DeleteAutoScalingGroup,
@@ -45,15 +49,21 @@ func narrowAutoScaling(client *autoscaling.Client) *AutoScaling {
 		client.DescribeLifecycleHooks,
 		client.DescribeScalingActivities,
 		client.PutLifecycleHook,
+		client.RecordLifecycleActionHeartbeat,
 		client.ResumeProcesses,
 		client.StartInstanceRefresh,
 		client.SuspendProcesses,
+		client.TerminateInstanceInAutoScalingGroup,
 		client.UpdateAutoScalingGroup,
 	}
 }
 
 func (c *AutoScaling) CancelInstanceRefresh(ctx context.Context, input *autoscaling.CancelInstanceRefreshInput, options ...func(*autoscaling.Options)) (*autoscaling.CancelInstanceRefreshOutput, error) {
 	return c.callCancelInstanceRefresh(ctx, input, options...)
+}
+
+func (c *AutoScaling) CompleteLifecycleAction(ctx context.Context, input *autoscaling.CompleteLifecycleActionInput, options ...func(*autoscaling.Options)) (*autoscaling.CompleteLifecycleActionOutput, error) {
+	return c.callCompleteLifecycleAction(ctx, input, options...)
 }
 
 func (c *AutoScaling) CreateAutoScalingGroup(ctx context.Context, input *autoscaling.CreateAutoScalingGroupInput, options ...func(*autoscaling.Options)) (*autoscaling.CreateAutoScalingGroupOutput, error) {
@@ -96,6 +106,10 @@ func (c *AutoScaling) PutLifecycleHook(ctx context.Context, input *autoscaling.P
 	return c.callPutLifecycleHook(ctx, input, options...)
 }
 
+func (c *AutoScaling) RecordLifecycleActionHeartbeat(ctx context.Context, input *autoscaling.RecordLifecycleActionHeartbeatInput, options ...func(*autoscaling.Options)) (*autoscaling.RecordLifecycleActionHeartbeatOutput, error) {
+	return c.callRecordLifecycleActionHeartbeat(ctx, input, options...)
+}
+
 func (c *AutoScaling) ResumeProcesses(ctx context.Context, input *autoscaling.ResumeProcessesInput, options ...func(*autoscaling.Options)) (*autoscaling.ResumeProcessesOutput, error) {
 	return c.callResumeProcesses(ctx, input, options...)
 }
@@ -106,6 +120,10 @@ func (c *AutoScaling) StartInstanceRefresh(ctx context.Context, input *autoscali
 
 func (c *AutoScaling) SuspendProcesses(ctx context.Context, input *autoscaling.SuspendProcessesInput, options ...func(*autoscaling.Options)) (*autoscaling.SuspendProcessesOutput, error) {
 	return c.callSuspendProcesses(ctx, input, options...)
+}
+
+func (c *AutoScaling) TerminateInstanceInAutoScalingGroup(ctx context.Context, input *autoscaling.TerminateInstanceInAutoScalingGroupInput, options ...func(*autoscaling.Options)) (*autoscaling.TerminateInstanceInAutoScalingGroupOutput, error) {
+	return c.callTerminateInstanceInAutoScalingGroup(ctx, input, options...)
 }
 
 func (c *AutoScaling) UpdateAutoScalingGroup(ctx context.Context, input *autoscaling.UpdateAutoScalingGroupInput, options ...func(*autoscaling.Options)) (*autoscaling.UpdateAutoScalingGroupOutput, error) {

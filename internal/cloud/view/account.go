@@ -46,7 +46,11 @@ type Visit struct {
 	account *account
 	pool    Pool
 	watched []*topic
+	recent  bool
 }
+
+// WantRecentFacts makes the visit's lookups no older than a poll, so that one odd answer cannot seem to last.
+func (v *Visit) WantRecentFacts() { v.recent = true }
 
 func newAccount(options Options, identity awsclient.Identity, region string) *account {
 	a := &account{

@@ -29,6 +29,8 @@ type cache[V any] struct {
 	// same says that no pool needs waking for the difference between two values.
 	same    func(a, b V) bool
 	entries map[string]*entry[V]
+	// doubted says that a visit which wants recent facts takes no entry older than a poll.
+	doubted bool
 }
 
 type entry[V any] struct {
@@ -37,6 +39,7 @@ type entry[V any] struct {
 	reading sync.Mutex
 	read    func(context.Context) (V, error)
 	value   V
+	readAt  time.Time
 	// epoch is cheap knowledge whose change outdates the value.
 	epoch string
 	// writes tells a read in flight that it may be out of date.
@@ -60,6 +63,9 @@ func (c *cache[V]) get(ctx context.Context, visit *Visit, key, epoch string, rea
 	e.read = read
 	if e.epoch != epoch {
 		e.epoch = epoch
+		e.outdate()
+	}
+	if c.doubted && visit.recent && e.usable(a) && a.Clock.Since(e.readAt) >= a.Interval {
 		e.outdate()
 	}
 	for !e.usable(a) {
@@ -147,7 +153,7 @@ func (c *cache[V]) refresh(ctx context.Context, key string, e *entry[V], reader 
 		if e.succeed(a, c.lifetime(key, value, e.epoch)) || !c.same(e.value, value) {
 			a.announce(&e.topic, reader)
 		}
-		e.value = value
+		e.value, e.readAt = value, a.Clock.Now()
 	}
 }
 

@@ -3,6 +3,7 @@ package view
 import (
 	"context"
 	"maps"
+	"time"
 
 	"github.com/cluster-api-berth/berth/internal/pool/ownership"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
@@ -25,11 +26,13 @@ type facts struct {
 	instanceTypes *cache[map[string]network.InstanceType]
 
 	images         *cache[lookup.Image]
+	imagesByID     *cache[lookup.Image]
+	instances      *cache[instances]
 	securityGroups *cache[[]string]
 	accountID      *cache[string]
 
 	versions       *cache[[]launchtemplate.Version]
-	objects        *cache[[]string]
+	objects        *cache[map[string]time.Time]
 	hooks          *cache[[]autoscaling.Hook]
 	refreshes      *cache[autoscaling.Refresh]
 	launchFailures *cache[string]
@@ -54,12 +57,14 @@ func newFacts(a *account) facts {
 		instanceTypes: newCache(a, always[map[string]network.InstanceType](rare)),
 
 		images:         newCache(a, func(image lookup.Image, _ string) cycle { return slowUnless(image.ID == "") }),
+		imagesByID:     newCache(a, func(image lookup.Image, _ string) cycle { return rareUnless(image.ID == "") }),
+		instances:      newCache(a, instancesCycle),
 		securityGroups: newCache(a, func(ids []string, _ string) cycle { return slowUnless(len(ids) == 0) }),
 		accountID:      newCache(a, always[string](never)),
 
 		versions:       newCache(a, always[[]launchtemplate.Version](never)),
-		objects:        newCache(a, always[[]string](slow)),
-		hooks:          newCache(a, always[[]autoscaling.Hook](slow)),
+		objects:        newCache(a, always[map[string]time.Time](slow)),
+		hooks:          newCache(a, hooksCycle),
 		refreshes:      newCache(a, func(last autoscaling.Refresh, _ string) cycle { return slowUnless(last.Active()) }),
 		launchFailures: newCache(a, always[string](everyPoll)),
 
@@ -69,7 +74,30 @@ func newFacts(a *account) facts {
 		policies:   newCache(a, always[[]string](slow)),
 	}
 	f.vpcs.same, f.strays.same = sameButForFreeAddresses, sameButForFreeAddresses
+	f.zones.doubted, f.offerings.doubted, f.instanceTypes.doubted = true, true, true
+	f.images.doubted, f.imagesByID.doubted, f.securityGroups.doubted = true, true, true
 	return f
+}
+
+func rareUnless(awaited bool) cycle {
+	if awaited {
+		return everyPoll
+	}
+	return rare
+}
+
+func hooksCycle(_ []autoscaling.Hook, epoch string) cycle {
+	if epoch != "" {
+		return never
+	}
+	return slow
+}
+
+func instancesCycle(read instances, _ string) cycle {
+	if read.incomplete {
+		return everyPoll
+	}
+	return never
 }
 
 func slowUnless(inMotion bool) cycle {

@@ -15,10 +15,10 @@ func (v *Visit) Groups(ctx context.Context, names ...string) ([]*autoscaling.Gro
 // GroupsChanged has the groups read again, with any others that changed, before they are next served.
 func (v *Visit) GroupsChanged(names ...string) { v.account.groups.outdate(names...) }
 
-// Hooks returns a group's lifecycle hooks.
-func (v *Visit) Hooks(ctx context.Context, group string) ([]autoscaling.Hook, error) {
+// Hooks returns a group's lifecycle hooks. With an epoch, they are read again only when that changes.
+func (v *Visit) Hooks(ctx context.Context, group, epoch string) ([]autoscaling.Hook, error) {
 	client := v.AutoScaling
-	return v.account.hooks.get(ctx, v, group, "", func(ctx context.Context) ([]autoscaling.Hook, error) {
+	return v.account.hooks.get(ctx, v, group, epoch, func(ctx context.Context) ([]autoscaling.Hook, error) {
 		return autoscaling.ReadHooks(ctx, client, group)
 	})
 }

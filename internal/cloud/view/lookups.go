@@ -2,6 +2,7 @@ package view
 
 import (
 	"context"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
@@ -14,7 +15,7 @@ import (
 // Image returns an image by id, or the zero Image.
 func (v *Visit) Image(ctx context.Context, id string) (lookup.Image, error) {
 	client := v.EC2
-	return v.account.images.get(ctx, v, "id "+id, "", func(ctx context.Context) (lookup.Image, error) {
+	return v.account.imagesByID.get(ctx, v, id, "", func(ctx context.Context) (lookup.Image, error) {
 		return lookup.ImageByID(ctx, client, id)
 	})
 }
@@ -54,4 +55,34 @@ func (v *Visit) AccountID(ctx context.Context) (string, error) {
 		}
 		return aws.ToString(caller.Account), nil
 	})
+}
+
+// instances is incomplete while EC2 does not know one that was asked for.
+type instances struct {
+	byID       map[string]lookup.Instance
+	incomplete bool
+}
+
+// Instances describes some instances. What never changes of them is read once for each set of ids under a key.
+func (v *Visit) Instances(ctx context.Context, key string, ids []string) (map[string]lookup.Instance, error) {
+	client := v.EC2
+	read, err := v.account.instances.get(ctx, v, key, digest.Of(ids), func(ctx context.Context) (instances, error) {
+		found, err := lookup.Instances(ctx, client, ids)
+		return instances{found, len(found) < len(ids)}, err
+	})
+	return read.byID, err
+}
+
+// InstancesNow asks EC2 about some instances.
+func (v *Visit) InstancesNow(ctx context.Context, ids []string) (map[string]lookup.Instance, error) {
+	return lookup.Instances(ctx, v.EC2, ids)
+}
+
+// CredentialsRenew returns when the identity's credentials are next replaced, or zero if they do not expire.
+func (v *Visit) CredentialsRenew(ctx context.Context) (time.Time, error) {
+	credentials, err := v.Credentials.Retrieve(ctx)
+	if !credentials.CanExpire {
+		return time.Time{}, err
+	}
+	return credentials.Expires, err
 }

@@ -7,36 +7,47 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cluster-api-berth/berth/internal/cloud/awserr"
 	"github.com/cluster-api-berth/berth/internal/pool/translate"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/network"
 	"github.com/cluster-api-berth/berth/pkg/placement"
 )
 
 // Network adds what AWS reports to what a cluster declares, as far as a request needs it.
-func (v *Visit) Network(ctx context.Context, facts placement.Facts, request placement.Request) (*placement.Network, error) {
+// Zones and offerings are optional: without the permission to read them, the engine says what it skipped.
+func (v *Visit) Network(ctx context.Context, facts placement.Facts, request placement.Request) (placement.Facts, error) {
 	declared := translate.DeclaredIDs(facts)
 	if facts.VPCID == "" && len(declared) == 0 {
-		return placement.NewNetwork(facts), nil
+		return facts, nil
 	}
 	vpc, strays, err := v.subnets(ctx, facts, slices.Concat(declared, request.SubnetIDs))
 	if err != nil {
-		return nil, err
+		return facts, err
 	}
 	facts.Reported, facts.RouteTables, facts.Exhaustive = slices.Concat(vpc.Subnets, strays), vpc.RouteTables, true
 
 	client := v.EC2
 	// A zone that the account has just opted in to first shows as a subnet's.
 	facts.Zones, err = v.account.zones.get(ctx, v, zonesOf(vpc), "", func(ctx context.Context) ([]placement.Zone, error) {
-		return network.ReadZones(ctx, client)
+		return emptyIfDenied(network.ReadZones(ctx, client))
 	})
 	if err != nil || len(request.InstanceTypes) == 0 {
-		return placement.NewNetwork(facts), err
+		return facts, err
 	}
 	types := request.InstanceTypes
 	facts.Offerings, err = v.account.offerings.get(ctx, v, setKey(types)+" "+zonesOf(vpc), "", func(ctx context.Context) (map[string][]string, error) {
-		return network.ReadOfferings(ctx, client, types)
+		return emptyIfDenied(network.ReadOfferings(ctx, client, types))
 	})
-	return placement.NewNetwork(facts), err
+	return facts, err
+}
+
+// emptyIfDenied makes a denial an answer, so that it is not asked for again with every poll.
+func emptyIfDenied[T any](value T, err error) (T, error) {
+	if awserr.Denied(err) {
+		var none T
+		return none, nil
+	}
+	return value, err
 }
 
 // subnets returns the cluster's VPC, and those of ids that lie outside it.
@@ -80,11 +91,11 @@ func (v *Visit) FreeAddresses(facts placement.Facts) func(subnetID string) *int 
 	}
 }
 
-// InstanceTypes describes instance types, and leaves out those that the region lacks.
+// InstanceTypes describes instance types, and leaves out those that the region lacks. It returns nil if that is not allowed.
 func (v *Visit) InstanceTypes(ctx context.Context, names []string) (map[string]network.InstanceType, error) {
 	client := v.EC2
 	return v.account.instanceTypes.get(ctx, v, setKey(names), "", func(ctx context.Context) (map[string]network.InstanceType, error) {
-		return network.ReadInstanceTypes(ctx, client, names)
+		return emptyIfDenied(network.ReadInstanceTypes(ctx, client, names))
 	})
 }
 

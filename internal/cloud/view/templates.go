@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/launchtemplate"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/objectstore"
@@ -45,11 +46,11 @@ func versionEpoch(template *launchtemplate.Template) string {
 	return strconv.FormatInt(template.Latest, 10)
 }
 
-// Objects returns the names of a folder's objects.
-func (v *Visit) Objects(ctx context.Context, folder objectstore.Folder) ([]string, error) {
+// Objects returns when each of a folder's objects was stored.
+func (v *Visit) Objects(ctx context.Context, folder objectstore.Folder) (map[string]time.Time, error) {
 	client := v.S3
-	return v.account.objects.get(ctx, v, folder.URL(""), "", func(ctx context.Context) ([]string, error) {
-		return folder.List(ctx, client)
+	return v.account.objects.get(ctx, v, folder.URL(""), "", func(ctx context.Context) (map[string]time.Time, error) {
+		return folder.Stored(ctx, client)
 	})
 }
 

@@ -10,18 +10,15 @@ import (
 const HoldTag = "berth.cluster.x-k8s.io/held"
 
 // HoldValue digests the fields whose edit lets an adopted group move.
-func HoldValue(pool *v1beta2.AWSMachinePool, failureDomains []string) string {
+func HoldValue(spec *v1beta2.AWSMachinePoolSpec, failureDomains []string) string {
 	return digest.Of(struct {
 		Request        v1beta2.SubnetRequest `json:"request"`
 		FailureDomains []string              `json:"failureDomains,omitempty"`
-	}{pool.Spec.SubnetRequest, failureDomains})
+	}{spec.SubnetRequest, failureDomains})
 }
 
-// Held says whether a pool's group, adopted or yet to be, keeps its subnets.
-func Held(pool *v1beta2.AWSMachinePool, failureDomains []string, groupTags map[string]string) bool {
-	if pool.Annotations[v1beta2.ApprovePlacementAnnotation] == "true" {
-		return false
-	}
+// Held says whether a pool's group, adopted or yet to be, keeps its subnets unless the move is approved.
+func Held(spec *v1beta2.AWSMachinePoolSpec, failureDomains []string, groupTags map[string]string) bool {
 	_, adopted := groupTags[OwnerTag]
-	return !adopted || groupTags[HoldTag] == HoldValue(pool, failureDomains)
+	return !adopted || groupTags[HoldTag] == HoldValue(spec, failureDomains)
 }

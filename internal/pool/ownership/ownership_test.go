@@ -122,26 +122,21 @@ func TestHold(t *testing.T) {
 		Placement: &v1beta2.Placement{ExcludeZones: []string{"use1-az3"}, MinFreeAddresses: 8, SubnetsPerZone: "One", MaxZones: 3, MinZones: 2},
 	}}}
 	domains := []string{"us-east-1b"}
-	if got := [2]string{ownership.HoldValue(&v1beta2.AWSMachinePool{}, []string{}), ownership.HoldValue(pool, domains)}; got != [2]string{bare, full} {
+	if got := [2]string{ownership.HoldValue(&v1beta2.AWSMachinePoolSpec{}, []string{}), ownership.HoldValue(&pool.Spec, domains)}; got != [2]string{bare, full} {
 		t.Errorf("got the values %q", got)
 	}
 	tests := []struct {
-		name           string
-		tags           tags
-		approved, want bool
+		name string
+		tags tags
+		want bool
 	}{
 		{name: "yet to be adopted", want: true},
 		{name: "adopted", tags: tags{owner: webID, "berth.cluster.x-k8s.io/held": full}, want: true},
 		{name: "edited since", tags: tags{owner: webID, "berth.cluster.x-k8s.io/held": bare}},
 		{name: "made by Berth", tags: tags{owner: webID}},
-		{name: "approved", approved: true},
 	}
 	for _, tt := range tests {
-		pool := pool.DeepCopy()
-		if tt.approved {
-			pool.Annotations = tags{v1beta2.ApprovePlacementAnnotation: "true"}
-		}
-		if ownership.Held(pool, domains, tt.tags) != tt.want {
+		if ownership.Held(&pool.Spec, domains, tt.tags) != tt.want {
 			t.Errorf("%s: want %v", tt.name, tt.want)
 		}
 	}

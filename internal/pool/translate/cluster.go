@@ -1,5 +1,5 @@
-// Package translate turns Kubernetes objects into the values of the placement
-// engine and the forecast, and a decision into a status. The controllers and
+// Package translate turns Kubernetes objects into plain values, and a report back
+// into a status. The controllers and
 // `berth plan` share it, so that they cannot disagree.
 package translate
 
@@ -59,7 +59,9 @@ func DeclaredIDs(facts placement.Facts) []string {
 
 // ExcludedZones returns the zones that a Cluster's annotation takes from all its pools.
 func ExcludedZones(cluster *clusterv1.Cluster) []string {
-	return strings.FieldsFunc(cluster.Annotations[infrav1.ExcludeZonesAnnotation], func(r rune) bool {
-		return r == ',' || unicode.IsSpace(r)
-	})
+	return listIn(cluster.Annotations[infrav1.ExcludeZonesAnnotation])
+}
+
+func listIn(annotation string) []string {
+	return strings.FieldsFunc(annotation, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 }

@@ -7,6 +7,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	berthpool "github.com/cluster-api-berth/berth/internal/pool"
 	"github.com/cluster-api-berth/berth/pkg/placement"
 )
 
@@ -28,7 +29,7 @@ type Pool struct {
 func MachinePool(pool *infrav1.AWSMachinePool, machinePool *clusterv1.MachinePool, cluster *clusterv1.Cluster) Pool {
 	spec := &pool.Spec
 	p := Pool{
-		Request: request(&spec.SubnetRequest, pool.Status.Placement, machinePool, cluster),
+		Request: request(&spec.SubnetRequest, lastHeldBack(pool.Annotations, pool.Status.Placement), machinePool, evacuatedZones(&spec.PoolSpec, cluster)),
 		MaxSize: max(int(spec.MaxSize), 1),
 	}
 	if spec.MixedInstancesPolicy != nil {
@@ -40,13 +41,14 @@ func MachinePool(pool *infrav1.AWSMachinePool, machinePool *clusterv1.MachinePoo
 		p.Request.InstanceTypes = []string{spec.AWSLaunchTemplate.InstanceType}
 	}
 	if refresh := spec.RefreshPreferences; refresh != nil && !refresh.Disable {
+		// Only with a ceiling, even one of 100, does a refresh launch before it terminates.
 		if refresh.MaxHealthyPercentage != nil {
-			p.surgePercent = int(*refresh.MaxHealthyPercentage) - 100
+			p.surge, p.surgePercent = 1, int(*refresh.MaxHealthyPercentage)-100
 		}
-		// A refresh that may not dip below full strength has to launch first.
-		if refresh.MinHealthyPercentage != nil && *refresh.MinHealthyPercentage == 100 {
-			p.surge = 1
-		}
+	}
+	if rules := spec.Disruption; rules != nil && rules.Policy == infrav1.DisruptionDrain {
+		p.surgePercent = 0
+		p.surge, _ = berthpool.Limits(*rules, p.MaxSize)
 	}
 	return p
 }
@@ -54,7 +56,7 @@ func MachinePool(pool *infrav1.AWSMachinePool, machinePool *clusterv1.MachinePoo
 // ManagedMachinePool translates an AWSManagedMachinePool.
 func ManagedMachinePool(pool *infrav1.AWSManagedMachinePool, machinePool *clusterv1.MachinePool, cluster *clusterv1.Cluster) Pool {
 	spec := &pool.Spec
-	p := Pool{Request: request(&spec.SubnetRequest, pool.Status.Placement, machinePool, cluster), MaxSize: 1, surgePerZone: 2}
+	p := Pool{Request: request(&spec.SubnetRequest, lastHeldBack(pool.Annotations, pool.Status.Placement), machinePool, evacuatedZones(&spec.PoolSpec, cluster)), MaxSize: 1, surgePerZone: 2}
 	p.Request.Nodegroup = true
 	p.Request.SubnetIDs = append(p.Request.SubnetIDs, spec.SubnetIDs...)
 	instanceType := spec.InstanceType
@@ -78,10 +80,10 @@ func ManagedMachinePool(pool *infrav1.AWSManagedMachinePool, machinePool *cluste
 	return p
 }
 
-func request(spec *infrav1.SubnetRequest, last *infrav1.PlacementStatus, machinePool *clusterv1.MachinePool, cluster *clusterv1.Cluster) placement.Request {
+func request(spec *infrav1.SubnetRequest, held *infrav1.HeldBackSubnets, machinePool *clusterv1.MachinePool, evacuated []string) placement.Request {
 	r := placement.Request{
 		Zones: spec.AvailabilityZones, FailureDomains: machinePool.Spec.FailureDomains,
-		Type: placement.SubnetType(spec.AvailabilityZoneSubnetType), ExcludeZones: ExcludedZones(cluster),
+		Type: placement.SubnetType(spec.AvailabilityZoneSubnetType), ExcludeZones: evacuated,
 	}
 	for _, reference := range spec.Subnets {
 		if reference.ID != "" {
@@ -98,8 +100,23 @@ func request(spec *infrav1.SubnetRequest, last *infrav1.PlacementStatus, machine
 	r.ExcludeZones = slices.Concat(rules.ExcludeZones, r.ExcludeZones)
 	r.MinFreeAddresses, r.MinZones, r.MaxZones = int(rules.MinFreeAddresses), int(rules.MinZones), int(rules.MaxZones)
 	r.OnePerZone = rules.SubnetsPerZone == infrav1.SubnetsPerZoneOne
-	if last != nil && last.HeldBack != nil && last.HeldBack.MinFreeAddresses == rules.MinFreeAddresses {
-		r.HeldBack = last.HeldBack.SubnetIDs
+	if held != nil && held.MinFreeAddresses == rules.MinFreeAddresses {
+		r.HeldBack = held.SubnetIDs
 	}
 	return r
+}
+
+// lastHeldBack prefers the notes. A pool that has none yet may have the list in its status.
+func lastHeldBack(annotations map[string]string, last *infrav1.PlacementStatus) *infrav1.HeldBackSubnets {
+	if applied := berthpool.NotesIn(annotations).Applied; applied.Subnets != nil || last == nil {
+		return applied.HeldBack
+	}
+	return last.HeldBack
+}
+
+func evacuatedZones(spec *infrav1.PoolSpec, cluster *clusterv1.Cluster) []string {
+	if spec.Disruption != nil && spec.Disruption.IgnoreEvacuation {
+		return nil
+	}
+	return ExcludedZones(cluster)
 }

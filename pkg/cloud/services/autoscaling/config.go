@@ -62,6 +62,16 @@ func ConfigFor(spec *v1beta2.AWSMachinePoolSpec, template TemplateRef, subnetIDs
 	return config
 }
 
+// Over returns what a group that has the other Config has after Configure with this one.
+func (c Config) Over(have Config) Config {
+	// A group from before the setting existed has no warm-up, and is left so unless the pool names one.
+	if c.WarmupSeconds == 0 && have.WarmupSeconds == noWarmup {
+		c.WarmupSeconds = noWarmup
+	}
+	c.WarmupSeconds = cmp.Or(c.WarmupSeconds, defaultPauseSeconds)
+	return c
+}
+
 func configOf(group *types.AutoScalingGroup) Config {
 	config := Config{
 		SubnetIDs:         strings.Fields(strings.ReplaceAll(aws.ToString(group.VPCZoneIdentifier), ",", " ")),

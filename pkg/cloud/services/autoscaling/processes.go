@@ -13,9 +13,20 @@ import (
 // SetSuspended suspends the processes that want names, and resumes the others
 // that it could name. A nil want names none.
 func SetSuspended(ctx context.Context, client Client, group *Group, want *v1beta2.SuspendProcesses) (called bool, err error) {
+	suspend, resume := group.ProcessChanges(want)
+	if len(suspend) > 0 {
+		_, err = client.SuspendProcesses(ctx, &sdk.SuspendProcessesInput{AutoScalingGroupName: &group.Name, ScalingProcesses: suspend})
+	}
+	if len(resume) > 0 && err == nil {
+		_, err = client.ResumeProcesses(ctx, &sdk.ResumeProcessesInput{AutoScalingGroupName: &group.Name, ScalingProcesses: resume})
+	}
+	return len(suspend)+len(resume) > 0, err
+}
+
+// ProcessChanges returns the processes that SetSuspended would suspend and resume.
+func (g *Group) ProcessChanges(want *v1beta2.SuspendProcesses) (suspend, resume []string) {
 	settings := ptr.Deref(want, v1beta2.SuspendProcesses{})
 	each := ptr.Deref(settings.Processes, v1beta2.Processes{})
-	var suspend, resume []string
 	for _, process := range []struct {
 		name    string
 		setting *bool
@@ -30,18 +41,12 @@ func SetSuspended(ctx context.Context, client Client, group *Group, want *v1beta
 		{"ScheduledActions", each.ScheduledActions},
 		{"Terminate", each.Terminate},
 	} {
-		switch wanted, suspended := ptr.Deref(process.setting, settings.All), slices.Contains(group.Suspended, process.name); {
+		switch wanted, suspended := ptr.Deref(process.setting, settings.All), slices.Contains(g.Suspended, process.name); {
 		case wanted && !suspended:
 			suspend = append(suspend, process.name)
 		case suspended && !wanted:
 			resume = append(resume, process.name)
 		}
 	}
-	if len(suspend) > 0 {
-		_, err = client.SuspendProcesses(ctx, &sdk.SuspendProcessesInput{AutoScalingGroupName: &group.Name, ScalingProcesses: suspend})
-	}
-	if len(resume) > 0 && err == nil {
-		_, err = client.ResumeProcesses(ctx, &sdk.ResumeProcessesInput{AutoScalingGroupName: &group.Name, ScalingProcesses: resume})
-	}
-	return len(suspend)+len(resume) > 0, err
+	return suspend, resume
 }

@@ -22,6 +22,8 @@ type Group struct {
 	Status string
 	Size
 	Config
+	// Zones are those of its subnets.
+	Zones     []string
 	Suspended []string
 	Tags      map[string]string
 	Instances []Instance
@@ -37,6 +39,8 @@ type Instance struct {
 	Template TemplateRef
 	// Leaving says that the instance is being terminated or detached.
 	Leaving bool
+	// Pending says that it is not in service yet, and Waiting that a hook holds up its termination.
+	Pending, Waiting bool
 }
 
 // ProviderID is the instance's id as Kubernetes writes it.
@@ -85,6 +89,7 @@ func groupOf(described *types.AutoScalingGroup) Group {
 		Status:  aws.ToString(described.Status),
 		Size:    Size{aws.ToInt32(described.MinSize), aws.ToInt32(described.MaxSize), aws.ToInt32(described.DesiredCapacity)},
 		Config:  configOf(described),
+		Zones:   slices.Sorted(slices.Values(described.AvailabilityZones)),
 		Tags:    make(map[string]string, len(described.Tags)),
 	}
 	for _, tag := range described.Tags {
@@ -101,6 +106,8 @@ func groupOf(described *types.AutoScalingGroup) Group {
 			Zone:     aws.ToString(instance.AvailabilityZone),
 			Template: templateRefOf(instance.LaunchTemplate),
 			Leaving:  strings.HasPrefix(state, "Terminat") || strings.HasPrefix(state, "Detach"),
+			Pending:  strings.HasPrefix(state, "Pending"),
+			Waiting:  instance.LifecycleState == types.LifecycleStateTerminatingWait,
 		})
 	}
 	slices.SortFunc(group.Instances, func(a, b Instance) int { return strings.Compare(a.ID, b.ID) })
@@ -108,9 +115,9 @@ func groupOf(described *types.AutoScalingGroup) Group {
 }
 
 // LaunchFailure returns Auto Scaling's words if the group's last finished
-// activity failed, and else nothing.
+// launch failed, and else nothing.
 func LaunchFailure(ctx context.Context, client Client, group string) (string, error) {
-	const recent = 10
+	const recent = 100
 	output, err := client.DescribeScalingActivities(ctx, &sdk.DescribeScalingActivitiesInput{
 		AutoScalingGroupName: &group, MaxRecords: aws.Int32(recent),
 	})
@@ -118,6 +125,9 @@ func LaunchFailure(ctx context.Context, client Client, group string) (string, er
 		return "", err
 	}
 	for _, activity := range output.Activities {
+		if strings.HasPrefix(aws.ToString(activity.Description), "Terminating") {
+			continue
+		}
 		switch activity.StatusCode {
 		case types.ScalingActivityStatusCodeFailed, types.ScalingActivityStatusCodeCancelled:
 			return aws.ToString(activity.StatusMessage), nil

@@ -68,9 +68,7 @@ func Configure(ctx context.Context, client Client, group *Group, want Config) (c
 	if group.CooldownSeconds != want.CooldownSeconds {
 		input.DefaultCooldown = &want.CooldownSeconds
 	}
-	// A group from before the setting existed has no warm-up, and is left so unless the pool names one.
-	leftAlone := want.WarmupSeconds == 0 && group.WarmupSeconds == noWarmup
-	if warmup := cmp.Or(want.WarmupSeconds, defaultPauseSeconds); warmup != group.WarmupSeconds && !leftAlone {
+	if warmup := want.Over(group.Config).WarmupSeconds; warmup != group.WarmupSeconds {
 		input.DefaultInstanceWarmup = &warmup
 	}
 	if reflect.ValueOf(*input).IsZero() {

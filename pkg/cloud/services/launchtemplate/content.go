@@ -3,6 +3,7 @@ package launchtemplate
 import (
 	"encoding/base64"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -32,6 +33,10 @@ type Content struct {
 	Delivery string
 	// Tags go on instances and volumes.
 	Tags map[string]string
+	// Script digests the bootstrap data apart from its join token. It may be empty.
+	Script string
+	// HideTags turns instance tags in the metadata off where Settings is silent, whatever the account's default.
+	HideTags bool
 }
 
 func (c *Content) data() *types.RequestLaunchTemplateData {
@@ -45,10 +50,7 @@ func (c *Content) data() *types.RequestLaunchTemplateData {
 		BlockDeviceMappings:              c.volumes(),
 		InstanceMarketOptions:            c.market(),
 		CapacityReservationSpecification: c.reservation(),
-		TagSpecifications: []types.LaunchTemplateTagSpecificationRequest{
-			{ResourceType: types.ResourceTypeInstance, Tags: tagList(c.instanceTags())},
-			{ResourceType: types.ResourceTypeVolume, Tags: tagList(c.Tags)},
-		},
+		TagSpecifications:                c.tagSpecifications(),
 	}
 	if profile := settings.IAMInstanceProfile; strings.HasPrefix(profile, "arn:") {
 		data.IamInstanceProfile = &types.LaunchTemplateIamInstanceProfileSpecificationRequest{Arn: &profile}
@@ -63,6 +65,8 @@ func (c *Content) data() *types.RequestLaunchTemplateData {
 			HttpTokens:              types.LaunchTemplateHttpTokensState(options.HTTPTokens),
 			InstanceMetadataTags:    types.LaunchTemplateInstanceMetadataTagsState(options.InstanceMetadataTags),
 		}
+	} else if c.HideTags {
+		data.MetadataOptions = &types.LaunchTemplateInstanceMetadataOptionsRequest{InstanceMetadataTags: types.LaunchTemplateInstanceMetadataTagsStateDisabled}
 	}
 	if options := settings.EnclaveOptions; options != nil && options.Enabled != nil {
 		data.EnclaveOptions = &types.LaunchTemplateEnclaveOptionsRequest{Enabled: options.Enabled}
@@ -77,8 +81,16 @@ func (c *Content) data() *types.RequestLaunchTemplateData {
 	return data
 }
 
-// instanceTags has the two tags by which CAPA, if it takes the pool back, sees that nothing changed.
-func (c *Content) instanceTags() map[string]string {
+func (c *Content) tagSpecifications() []types.LaunchTemplateTagSpecificationRequest {
+	specifications := []types.LaunchTemplateTagSpecificationRequest{
+		{ResourceType: types.ResourceTypeInstance, Tags: tagList(c.InstanceTags())},
+		{ResourceType: types.ResourceTypeVolume, Tags: tagList(c.Tags)},
+	}
+	return slices.DeleteFunc(specifications, func(s types.LaunchTemplateTagSpecificationRequest) bool { return len(s.Tags) == 0 })
+}
+
+// InstanceTags has the two tags by which CAPA, if it takes the pool back, sees that nothing changed.
+func (c *Content) InstanceTags() map[string]string {
 	if c.BootstrapSecret == "" {
 		return c.Tags
 	}

@@ -33,9 +33,35 @@ func ParseStamp(text string) Stamp {
 	return s
 }
 
+const scriptKey = " script="
+
+func (c *Content) description(stamp Stamp) *string {
+	if c.Script == "" {
+		return new(stamp.String())
+	}
+	return new(stamp.String() + scriptKey + c.Script)
+}
+
 // Stamp digests the content. A change to what goes into Config would replace
 // every node of every pool on an upgrade of Berth.
 func (c *Content) Stamp() Stamp {
+	return Stamp{
+		Config: digest.Of(struct {
+			Settings       v1beta2.AWSLaunchTemplate `json:"settings"`
+			Image          string                    `json:"image,omitempty"`
+			SecurityGroups []string                  `json:"securityGroups,omitempty"`
+			Secret         string                    `json:"secret,omitempty"`
+		}{c.resolvedSettings(), c.ImageID, c.SecurityGroupIDs, c.BootstrapSecret}),
+		Data: cmp.Or(c.BootstrapHash[:min(len(c.BootstrapHash), 16)], "none"),
+		Rest: digest.Of(struct {
+			Tags     map[string]string `json:"tags,omitempty"`
+			Delivery string            `json:"delivery,omitempty"`
+		}{c.Tags, c.Delivery}),
+	}
+}
+
+// resolvedSettings returns the settings that reach an instance as they are.
+func (c *Content) resolvedSettings() v1beta2.AWSLaunchTemplate {
 	settings := c.Settings
 	// These only choose things, whose ids are digested in their place.
 	settings.Name, settings.VersionNumber, settings.AMI, settings.AdditionalSecurityGroups = "", nil, v1beta2.AMIReference{}, nil
@@ -47,17 +73,5 @@ func (c *Content) Stamp() Stamp {
 		root.DeviceName = ""
 		settings.RootVolume = &root
 	}
-	return Stamp{
-		Config: digest.Of(struct {
-			Settings       v1beta2.AWSLaunchTemplate `json:"settings"`
-			Image          string                    `json:"image,omitempty"`
-			SecurityGroups []string                  `json:"securityGroups,omitempty"`
-			Secret         string                    `json:"secret,omitempty"`
-		}{settings, c.ImageID, c.SecurityGroupIDs, c.BootstrapSecret}),
-		Data: cmp.Or(c.BootstrapHash[:min(len(c.BootstrapHash), 16)], "none"),
-		Rest: digest.Of(struct {
-			Tags     map[string]string `json:"tags,omitempty"`
-			Delivery string            `json:"delivery,omitempty"`
-		}{c.Tags, c.Delivery}),
-	}
+	return settings
 }

@@ -65,7 +65,7 @@ func Create(ctx context.Context, client EC2, name string, content *Content) (Tem
 	output, err := client.CreateLaunchTemplate(ctx, &ec2.CreateLaunchTemplateInput{
 		LaunchTemplateName: &name,
 		LaunchTemplateData: content.data(),
-		VersionDescription: aws.String(content.Stamp().String()),
+		VersionDescription: content.description(content.Stamp()),
 		TagSpecifications:  []types.TagSpecification{{ResourceType: types.ResourceTypeLaunchTemplate, Tags: tagList(content.Tags)}},
 	})
 	if err != nil {

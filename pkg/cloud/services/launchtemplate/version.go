@@ -7,14 +7,13 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/digest"
-	"github.com/cluster-api-berth/berth/internal/pool/ownership"
 )
 
 // Version is a version of a template.
@@ -23,16 +22,12 @@ type Version struct {
 	Stamp  Stamp
 	// BootstrapSecret is the namespace/name that a version without a Stamp records, if any.
 	BootstrapSecret string
-	// unstamped is set for a version without a Stamp.
-	unstamped *keyFields
-}
-
-// keyFields are those by which a version that CAPA made is compared with a pool.
-type keyFields struct {
-	image, instanceType, key, profile, tokens string
-	securityGroups                            []string
-	spot                                      bool
-	userDataHash, bootstrapHash               string
+	// Content is what the version holds, but for its user data. Every volume is in NonRootVolumes.
+	Content *Content
+	// userDataHash is that of the data as EC2 encodes it.
+	userDataHash string
+	// foreign says that the version has a setting that no pool can ask for.
+	foreign bool
 }
 
 // ReadVersions returns a template's versions, oldest first.
@@ -45,55 +40,44 @@ func ReadVersions(ctx context.Context, client EC2, id string) ([]Version, error)
 			return nil, err
 		}
 		for _, described := range page.LaunchTemplateVersions {
-			version := Version{Number: aws.ToInt64(described.VersionNumber), Stamp: ParseStamp(aws.ToString(described.VersionDescription))}
-			if version.Stamp == (Stamp{}) && described.LaunchTemplateData != nil {
-				version.summarize(described.LaunchTemplateData)
-			}
-			versions = append(versions, version)
+			versions = append(versions, versionOf(&described))
 		}
 	}
 	slices.SortFunc(versions, func(a, b Version) int { return cmp.Compare(a.Number, b.Number) })
 	return versions, nil
 }
 
-func (v *Version) summarize(data *types.ResponseLaunchTemplateData) {
-	fields := &keyFields{
-		image: aws.ToString(data.ImageId), instanceType: string(data.InstanceType), key: aws.ToString(data.KeyName),
-		securityGroups: slices.Compact(slices.Sorted(slices.Values(data.SecurityGroupIds))),
-		spot:           data.InstanceMarketOptions != nil && data.InstanceMarketOptions.MarketType == types.MarketTypeSpot,
-		userDataHash:   digest.Bytes([]byte(aws.ToString(data.UserData))),
+func versionOf(described *types.LaunchTemplateVersion) Version {
+	description := aws.ToString(described.VersionDescription)
+	version := Version{Number: aws.ToInt64(described.VersionNumber), Stamp: ParseStamp(description)}
+	data := described.LaunchTemplateData
+	if data == nil {
+		return version
 	}
-	if profile := data.IamInstanceProfile; profile != nil {
-		fields.profile = cmp.Or(aws.ToString(profile.Name), aws.ToString(profile.Arn))
+	version.Content, version.foreign = contentOf(data), hasForeignSettings(data)
+	if version.Stamp != (Stamp{}) {
+		_, version.Content.Script, _ = strings.Cut(description, scriptKey)
+	} else {
+		version.BootstrapSecret, version.userDataHash = version.Content.BootstrapSecret, digest.Bytes([]byte(aws.ToString(data.UserData)))
 	}
-	if data.MetadataOptions != nil {
-		fields.tokens = string(data.MetadataOptions.HttpTokens)
-	}
-	for _, specification := range data.TagSpecifications {
-		if specification.ResourceType == types.ResourceTypeInstance {
-			tags := tagMap(specification.Tags)
-			v.BootstrapSecret, fields.bootstrapHash = tags[ownership.BootstrapSecretTag], tags[ownership.BootstrapHashTag]
-		}
-	}
-	v.unstamped = fields
+	return version
 }
 
-// Vouch returns the Stamp that a version without one earns by agreeing with
-// content in its key fields, or the zero Stamp if it does not agree.
+// Matches says whether the version launches the same instances as content would, user data and tags aside.
+func (v Version) Matches(content *Content) bool {
+	return v.Content != nil && !v.foreign && len(content.Differences(v.Content)) == 0
+}
+
+// Vouch returns the Stamp that a version without one earns by matching
+// content, or the zero Stamp if it does not match.
 func (v Version) Vouch(content *Content) Stamp {
-	have, want := v.unstamped, &content.Settings
-	if have == nil || have.image != content.ImageID || have.instanceType != want.InstanceType ||
-		have.key != want.SSHKeyName || have.profile != want.IAMInstanceProfile ||
-		!slices.Equal(have.securityGroups, content.SecurityGroupIDs) ||
-		have.spot != (content.marketType() == v1beta2.MarketTypeSpot) ||
-		want.InstanceMetadataOptions != nil && have.tokens != string(want.InstanceMetadataOptions.HTTPTokens) ||
-		v.BootstrapSecret != "" && v.BootstrapSecret != content.BootstrapSecret {
+	if v.Stamp != (Stamp{}) || !v.Matches(content) {
 		return Stamp{}
 	}
 	stamp := content.Stamp()
-	sameUserData := have.userDataHash == digest.Bytes(base64.StdEncoding.AppendEncode(nil, content.UserData))
+	sameUserData := v.userDataHash == digest.Bytes(base64.StdEncoding.AppendEncode(nil, content.UserData))
 	// A pointer to a bucket may be spelt in many ways, so there the data's own hash decides.
-	if !sameUserData && (content.Delivery == "" || have.bootstrapHash != content.BootstrapHash) {
+	if !sameUserData && (content.Delivery == "" || v.Content.BootstrapHash != content.BootstrapHash) {
 		stamp.Data = "other"
 	}
 	return stamp
@@ -101,10 +85,20 @@ func (v Version) Vouch(content *Content) Stamp {
 
 // AddVersion makes content the template's latest version.
 func AddVersion(ctx context.Context, client EC2, id string, content *Content) (Version, error) {
-	stamp := content.Stamp()
-	output, err := client.CreateLaunchTemplateVersion(ctx, &ec2.CreateLaunchTemplateVersionInput{
-		LaunchTemplateId: &id, LaunchTemplateData: content.data(), VersionDescription: aws.String(stamp.String()),
-	})
+	return addVersion(ctx, client, &ec2.CreateLaunchTemplateVersionInput{LaunchTemplateId: &id, LaunchTemplateData: content.data()}, content, content.Stamp())
+}
+
+// CopyVersion makes a copy of a version the latest, with content's user data and tags, and with that Stamp.
+func CopyVersion(ctx context.Context, client EC2, id string, source int64, content *Content, stamp Stamp) (Version, error) {
+	return addVersion(ctx, client, &ec2.CreateLaunchTemplateVersionInput{
+		LaunchTemplateId: &id, SourceVersion: new(strconv.FormatInt(source, 10)),
+		LaunchTemplateData: &types.RequestLaunchTemplateData{UserData: content.data().UserData, TagSpecifications: content.tagSpecifications()},
+	}, content, stamp)
+}
+
+func addVersion(ctx context.Context, client EC2, input *ec2.CreateLaunchTemplateVersionInput, content *Content, stamp Stamp) (Version, error) {
+	input.VersionDescription = content.description(stamp)
+	output, err := client.CreateLaunchTemplateVersion(ctx, input)
 	if err != nil {
 		return Version{}, err
 	}

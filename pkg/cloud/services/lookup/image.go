@@ -19,6 +19,11 @@ type Image struct {
 	RootDevice string
 	// RootGiB is the size of the root device's snapshot.
 	RootGiB int32
+	// Architecture is x86_64 or arm64, and Created a time in RFC 3339 form.
+	Architecture, Created string
+	// Deprecated says that it has a time from which lookups leave it out.
+	Deprecated bool
+	Windows    bool
 }
 
 // ImageQuery chooses images. Name may hold wildcards.
@@ -69,7 +74,10 @@ func newestImage(ctx context.Context, client EC2, input *ec2.DescribeImagesInput
 	newest := slices.MaxFunc(images, func(a, b types.Image) int {
 		return cmp.Or(cmp.Compare(aws.ToString(a.CreationDate), aws.ToString(b.CreationDate)), cmp.Compare(aws.ToString(a.ImageId), aws.ToString(b.ImageId)))
 	})
-	image := Image{ID: aws.ToString(newest.ImageId), RootDevice: aws.ToString(newest.RootDeviceName)}
+	image := Image{
+		ID: aws.ToString(newest.ImageId), RootDevice: aws.ToString(newest.RootDeviceName), Architecture: string(newest.Architecture),
+		Created: aws.ToString(newest.CreationDate), Deprecated: newest.DeprecationTime != nil, Windows: newest.Platform != "",
+	}
 	for _, device := range newest.BlockDeviceMappings {
 		if aws.ToString(device.DeviceName) == image.RootDevice && device.Ebs != nil {
 			image.RootGiB = aws.ToInt32(device.Ebs.VolumeSize)

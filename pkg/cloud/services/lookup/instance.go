@@ -3,6 +3,7 @@ package lookup
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -16,6 +17,9 @@ type Instance struct {
 	Group string
 	// Terminated is true from the time that it starts to shut down.
 	Terminated bool
+	Launched   time.Time
+	Type       string
+	Spot       bool
 }
 
 // Instances reads instances by id, and leaves out those that EC2 does not know.
@@ -40,7 +44,10 @@ func Instances(ctx context.Context, client EC2, ids []string) (map[string]Instan
 }
 
 func instanceOf(described *types.Instance) Instance {
-	instance := Instance{SubnetID: aws.ToString(described.SubnetId)}
+	instance := Instance{
+		SubnetID: aws.ToString(described.SubnetId), Launched: aws.ToTime(described.LaunchTime),
+		Type: string(described.InstanceType), Spot: described.InstanceLifecycle == types.InstanceLifecycleTypeSpot,
+	}
 	if state := described.State; state != nil {
 		instance.Terminated = state.Name == types.InstanceStateNameShuttingDown || state.Name == types.InstanceStateNameTerminated
 	}

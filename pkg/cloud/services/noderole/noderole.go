@@ -3,6 +3,7 @@ package noderole
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -26,12 +27,14 @@ type IAM interface {
 	DetachRolePolicy(context.Context, *iam.DetachRolePolicyInput, ...func(*iam.Options)) (*iam.DetachRolePolicyOutput, error)
 }
 
-const trustEC2 = `{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Principal":{"Service":"ec2.amazonaws.com"},"Action":"sts:AssumeRole"}]}`
+const trustService = `{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Principal":{"Service":"%s"},"Action":"sts:AssumeRole"}]}`
 
 // Role is an IAM role. One without an ARN does not exist.
 type Role struct {
 	Name, ARN, Path, Boundary string
 	Tags                      map[string]string
+	// InChina makes Create trust EC2 under the name that it has in China's regions.
+	InChina bool
 }
 
 // Read returns a role.
@@ -55,7 +58,11 @@ func Read(ctx context.Context, client IAM, name string) (Role, error) {
 
 // Create makes a role that EC2 may assume.
 func Create(ctx context.Context, client IAM, role Role) error {
-	input := &iam.CreateRoleInput{RoleName: &role.Name, AssumeRolePolicyDocument: aws.String(trustEC2)}
+	principal := "ec2.amazonaws.com"
+	if role.InChina {
+		principal += ".cn"
+	}
+	input := &iam.CreateRoleInput{RoleName: &role.Name, AssumeRolePolicyDocument: aws.String(fmt.Sprintf(trustService, principal))}
 	if role.Path != "" {
 		input.Path = &role.Path
 	}

@@ -4,6 +4,7 @@ package objectstore
 import (
 	"bytes"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -50,7 +51,13 @@ func (f Folder) PresignedURL(ctx context.Context, presigner Presigner, hash stri
 
 // List returns the sorted names of the folder's objects. A bucket that is gone has none.
 func (f Folder) List(ctx context.Context, client S3) ([]string, error) {
-	var hashes []string
+	stored, err := f.Stored(ctx, client)
+	return slices.Sorted(maps.Keys(stored)), err
+}
+
+// Stored returns when each of the folder's objects was written, by its name.
+func (f Folder) Stored(ctx context.Context, client S3) (map[string]time.Time, error) {
+	stored := map[string]time.Time{}
 	for pages := s3.NewListObjectsV2Paginator(client, &s3.ListObjectsV2Input{Bucket: &f.Bucket, Prefix: aws.String(f.key(""))}); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
 		if awserr.Is(err, "NoSuchBucket") {
@@ -62,12 +69,11 @@ func (f Folder) List(ctx context.Context, client S3) ([]string, error) {
 		for _, object := range page.Contents {
 			// A template's name may hold a slash, so a deeper key is another template's.
 			if hash := strings.TrimPrefix(aws.ToString(object.Key), f.key("")); !strings.Contains(hash, "/") {
-				hashes = append(hashes, hash)
+				stored[hash] = aws.ToTime(object.LastModified)
 			}
 		}
 	}
-	slices.Sort(hashes)
-	return hashes, nil
+	return stored, nil
 }
 
 // Put stores data, encrypted.

@@ -1,0 +1,130 @@
+package controllers
+
+import (
+	"context"
+	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/cluster-api-berth/berth/internal/cloud/view"
+	"github.com/cluster-api-berth/berth/internal/pool"
+	"github.com/cluster-api-berth/berth/internal/pool/decide"
+	"github.com/cluster-api-berth/berth/internal/pool/execute"
+	"github.com/cluster-api-berth/berth/internal/pool/observe"
+	"github.com/cluster-api-berth/berth/internal/pool/translate"
+)
+
+// mostRounds lets one reconcile make a template and then the group that needs it.
+const mostRounds = 3
+
+// readers are where one reconcile observes.
+type readers struct {
+	id    view.Pool
+	aws   *view.Visit
+	nodes nodeAccess
+}
+
+// reconcile reads a pool's objects, and then observes, decides, executes and reports.
+// It returns false if the pool's account has no room for it now.
+func (r *reconciler) reconcile(ctx context.Context, id view.Pool, object client.Object, remembered *memory, next *followUp) bool {
+	if !object.GetDeletionTimestamp().IsZero() && !controllerutil.ContainsFinalizer(object, r.kind.finalizer) {
+		r.forget(id, false)
+		return true
+	}
+	in := &objectReader{reconciler: r, id: id, memory: remembered, next: next, object: object, objects: objectsOf(object)}
+	out := newPoolWriter(r, object, remembered, next)
+	defer func() { r.inputs.keep(id, in.read) }()
+
+	access, halt, err := in.readAll(ctx)
+	if next.failed(err) {
+		return true
+	}
+	if halt != nil {
+		r.view.Forget(id)
+		r.workloads.Forget(id)
+		remembered.since, remembered.reads = nil, 0
+		r.gauges.set(id, gaugeOf(object, nil))
+		if !r.DryRun {
+			out.report(ctx, halt)
+			r.nudge(ctx, in.objects, remembered, next)
+		}
+		return true
+	}
+
+	from := readers{id: id, aws: r.view.Visit(id, access.identity, in.objects.Infrastructure.Spec.Region), nodes: r.workloads.access(access.workload)}
+	if from.aws == nil {
+		return false
+	}
+	defer from.aws.End()
+	if r.DryRun {
+		r.rehearse(ctx, from, translate.Desired(in.objects, r.settings), remembered, next)
+		return true
+	}
+	plan, observed := r.converge(ctx, from, in.objects, out)
+	if plan != nil {
+		out.report(ctx, plan)
+		r.gauges.set(id, gaugeOf(object, addressClaim(id, in.objects, plan, observed, from.aws)))
+		r.mirrorReplicas(ctx, in.objects.MachinePool, plan.Replicas, next)
+		r.nudge(ctx, in.objects, remembered, next)
+	}
+	return true
+}
+
+// converge decides and executes, and goes round again while the view shows what was done.
+// It returns the last plan, with the failures of its actions, or nil if there is nothing to report.
+func (r *reconciler) converge(ctx context.Context, from readers, objects *translate.Objects, out *poolWriter) (*pool.Plan, *pool.Observed) {
+	for round := 1; ; round++ {
+		desired := translate.Desired(objects, r.settings)
+		plan, observed := r.decide(ctx, from, desired, out.memory)
+		if plan.Notes.Turn == "" {
+			r.turns.release(from.id)
+		}
+		if plan.Gone {
+			out.release(ctx)
+			return nil, nil
+		}
+		// Whatever must survive a restart is on the pool before AWS is changed.
+		if plan.Claims && !out.claim(ctx, objects, desired, plan) {
+			return nil, nil
+		}
+		executor := execute.Executor{AWS: from.aws, Nodes: from.nodes, Owner: desired.Owner, Now: r.clock.Now()}
+		results := executor.Run(ctx, plan)
+		out.record(plan, results)
+		if len(results) == 0 || round == mostRounds || slices.ContainsFunc(results, func(result execute.Result) bool { return !result.Visible }) {
+			out.next.again = out.next.again || len(results) > 0
+			out.next.failures = append(out.next.failures, plan.Failures...)
+			out.next.within(plan.RecheckIn)
+			return plan, observed
+		}
+	}
+}
+
+// decide observes again for as long as the plan asks for reads that it did not have.
+func (r *reconciler) decide(ctx context.Context, from readers, desired *pool.Desired, remembered *memory) (*pool.Plan, *pool.Observed) {
+	for reads := remembered.reads; ; {
+		observed := r.observe(ctx, from, desired, reads)
+		observed.Since = remembered.since
+		plan := decide.Decide(desired, observed, r.clock.Now())
+		if reads.Has(plan.Reads) {
+			remembered.since, remembered.reads = plan.Timers, plan.Reads
+			return plan, observed
+		}
+		reads |= plan.Reads
+	}
+}
+
+func (r *reconciler) observe(ctx context.Context, from readers, desired *pool.Desired, reads pool.Reads) *pool.Observed {
+	observed := &pool.Observed{Resources: observe.Resources(ctx, from.aws, desired, reads), Reads: reads}
+	observed.Facts = observe.Facts(ctx, from.aws, desired, &observed.Resources, reads)
+	if observed.Err == nil && !r.DryRun {
+		observed.Workload = observe.Workload(ctx, from.nodes, &observed.Resources, reads)
+	}
+	if reads.Has(pool.OtherTurns) {
+		observed.Neighbours = r.askForTurn(ctx, from.id, desired)
+	}
+	if reads.Has(pool.RoleUsers) {
+		observed.RoleUsers = r.roleUsers(ctx, desired)
+	}
+	return observed
+}

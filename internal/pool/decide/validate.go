@@ -1,0 +1,175 @@
+package decide
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/internal/pool"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/launchtemplate"
+	"github.com/cluster-api-berth/berth/pkg/placement"
+)
+
+// AWS's limits.
+const (
+	mostTags        = 50
+	longestTagKey   = 128
+	longestTagValue = 256
+	mostSubnets     = 200
+	// tagsOfEKS is how many tags EKS puts on a nodegroup's Auto Scaling group.
+	tagsOfEKS = 5
+)
+
+const berthTagPrefix = "berth.cluster.x-k8s.io/"
+
+func checkTags(want *pool.Desired) *pool.Obstacle {
+	for _, key := range slices.Sorted(maps.Keys(want.Tags)) {
+		switch {
+		case strings.HasPrefix(key, berthTagPrefix) || strings.HasPrefix(key, "aws:"):
+			return pool.Refuse(v1beta2.InvalidSpecReason, "The key %q of additionalTags starts with a prefix that Berth or AWS keeps for itself; remove it", key)
+		case strings.ContainsFunc(key+want.Tags[key], unicode.IsControl):
+			return pool.Refuse(v1beta2.InvalidSpecReason, "The tag %q of additionalTags has a control character, such as a line break at the end of its value; remove that", key)
+		}
+	}
+	all, own := want.Owner.NodegroupTags(want.Tags), tagsOfEKS
+	if want.Template != nil {
+		content := launchtemplate.Content{Tags: want.Owner.Tags(want.Owner.Name, want.Tags), BootstrapSecret: want.Bootstrap.Secret}
+		all = content.InstanceTags()
+		own = len(all) - len(want.Tags)
+	}
+	if len(want.Tags)+own > mostTags {
+		return pool.Refuse(v1beta2.InvalidSpecReason, "The cluster and the pool have %d additionalTags together. AWS allows %d tags and the pool needs %d of them, so remove %d",
+			len(want.Tags), mostTags, own, len(want.Tags)+own-mostTags)
+	}
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		if utf8.RuneCountInString(key) > longestTagKey || utf8.RuneCountInString(all[key]) > longestTagValue {
+			return pool.Refuse(v1beta2.InvalidSpecReason, "The tag %s=%s is too long for AWS, which allows %d characters in a key and %d in a value. Shorten the tag, or the name that it holds",
+				key, all[key], longestTagKey, longestTagValue)
+		}
+	}
+	return nil
+}
+
+func checkSubnets(want *pool.Desired, subnets []placement.Subnet) *pool.Obstacle {
+	if len(subnets) > mostSubnets {
+		return pool.Refuse(v1beta2.InvalidSpecReason, "The rules give %d subnets, and Auto Scaling takes %d. Narrow them, as with placement.subnetsPerZone: One", len(subnets), mostSubnets)
+	}
+	return checkEnclaves(want, subnets)
+}
+
+func checkEnclaves(want *pool.Desired, subnets []placement.Subnet) *pool.Obstacle {
+	if want.Template == nil || want.Template.EnclaveOptions == nil || !ptr.Deref(want.Template.EnclaveOptions.Enabled, false) {
+		return nil
+	}
+	for _, subnet := range subnets {
+		if subnet.Edge {
+			return pool.Refuse(v1beta2.InvalidSpecReason, "Nitro Enclaves do not run in Local Zones, Wavelength Zones or Outposts, such as %s in %s. Leave that zone out, or turn off awsLaunchTemplate.enclaveOptions",
+				subnet.ID, subnet.Zone)
+		}
+	}
+	return nil
+}
+
+func checkUserData(want *pool.Desired) *pool.Obstacle {
+	data := want.Bootstrap.Data
+	if !want.UsesBucket() && len(data) > launchtemplate.MaxUserData {
+		return pool.Refuse(v1beta2.BootstrapDataTooLargeReason,
+			"The user data from Secret %s has %d bytes, and EC2 takes %d. Shorten or compress it, or use Ignition with the cluster's S3 bucket",
+			want.Bootstrap.Secret, len(data), launchtemplate.MaxUserData)
+	}
+	return nil
+}
+
+// checkMIME is for a nodegroup whose image EKS supplies. EKS merges its own user data into the pool's.
+func checkMIME(want *pool.Desired) *pool.Obstacle {
+	data := want.Bootstrap.Data
+	if strings.HasPrefix(string(want.Nodegroup.AMIType), "AL2") && len(data) > 0 && !bytes.Contains(bytes.ToLower(data), []byte("content-type: multipart/")) {
+		return pool.Refuse(v1beta2.InvalidSpecReason, "With amiType %s, EKS takes only MIME multi-part user data, and that of Secret %s is not. Change the data, or remove amiType",
+			want.Nodegroup.AMIType, want.Bootstrap.Secret)
+	}
+	return nil
+}
+
+// checkVersion keeps nodes from getting ahead of their control plane.
+func checkVersion(want *pool.Desired) *pool.Obstacle {
+	nodes, controlPlane := pool.MinorOf(want.MachinePool.Version), pool.MinorOf(want.Cluster.ControlPlaneVersion)
+	if nodes != nil && controlPlane != nil && nodes.GreaterThan(controlPlane) {
+		return pool.Refuse(v1beta2.WaitingForControlPlaneReason, "MachinePool %s asks for Kubernetes %s, and the control plane runs %s. Berth goes on once the control plane is upgraded",
+			want.MachinePool.Name, nodes, controlPlane)
+	}
+	return nil
+}
+
+// checkInstanceTypes passes if EC2 may not be asked.
+func (d *decision) checkInstanceTypes() *pool.Obstacle {
+	hardware := d.seen.Hardware
+	for _, name := range setOf(d.want.Request.InstanceTypes, []string{d.want.InstanceType()}) {
+		if _, exists := hardware.Value[name]; hardware.Known() && !exists {
+			return pool.Refuse(v1beta2.InvalidSpecReason, "There is no instance type %s in %s", name, d.want.Cluster.Spec.Region)
+		}
+	}
+	return pool.AWSFailure(hardware.Err)
+}
+
+// checkNewConfiguration says why instances with that image would not launch or join. The image is empty where EKS supplies it.
+func (d *decision) checkNewConfiguration(imageID string) *pool.Obstacle {
+	if options := d.want.Template.InstanceMetadataOptions; options != nil && options.InstanceMetadataTags == "enabled" {
+		return pool.Refuse(v1beta2.InvalidSpecReason,
+			"With instanceMetadataTags enabled, EC2 launches no instance that has a slash in a tag key, as every node of Cluster API does. Set it to disabled")
+	}
+	if obstacle := cmp.Or(checkVersion(d.want), d.checkInstanceTypes()); obstacle != nil || imageID == "" {
+		return obstacle
+	}
+	image := d.seen.Images[imageID]
+	if obstacle := d.checkImageExists(imageID); obstacle != nil {
+		return obstacle
+	}
+	for _, name := range d.want.Request.InstanceTypes {
+		supported := d.seen.Hardware.Value[name].Architectures
+		if len(supported) > 0 && image.Value.Architecture != "" && !slices.Contains(supported, image.Value.Architecture) {
+			return pool.Refuse(v1beta2.InvalidSpecReason, "Image %s is for %s, and instance type %s is %s. Change one of them", imageID, image.Value.Architecture, name, strings.Join(supported, " or "))
+		}
+	}
+	if d.want.Template.AMI.ID == "" && d.seen.Running() {
+		return checkFamily(d.want)
+	}
+	return nil
+}
+
+func (d *decision) checkImageExists(id string) *pool.Obstacle {
+	image := d.seen.Images[id]
+	if image.Known() && image.Value.ID == "" {
+		return pool.Refuse(v1beta2.ImageNotFoundReason, "Image %s does not exist in %s, or is not shared with this account", id, d.want.Cluster.Spec.Region)
+	}
+	return pool.AWSFailure(image.Err)
+}
+
+// checkFamily is for a pool that looks its image up.
+func checkFamily(want *pool.Desired) *pool.Obstacle {
+	if source, _ := want.ImageLookup(pool.Intel); source.DefaultsToAL2023 && want.Bootstrap.CallsBootstrapScript {
+		return pool.Refuse(v1beta2.InvalidSpecReason,
+			"After Kubernetes %s the default image is Amazon Linux 2023, which has no bootstrap.sh for the pool's bootstrap data to call. "+
+				"Give the MachinePool a NodeadmConfig and set awsLaunchTemplate.ami.eksLookupType to AmazonLinux2023, or set ami.id", pool.LastVersionWithAL2)
+	}
+	return nil
+}
+
+// warnings names what is allowed and may not do what it seems to.
+func warnings(want *pool.Desired) []v1beta2.PlacementWarning {
+	spec := want.Nodegroup
+	if spec == nil || !strings.HasPrefix(string(spec.AMIType), "BOTTLEROCKET") || want.Template == nil || want.Template.RootVolume == nil ||
+		slices.ContainsFunc(want.Template.NonRootVolumes, func(volume v1beta2.Volume) bool { return volume.DeviceName == "/dev/xvdb" }) {
+		return nil
+	}
+	return []v1beta2.PlacementWarning{{
+		Reason:  "RootVolumeIsOSDisk",
+		Message: "on Bottlerocket, rootVolume sizes the OS disk; pods use the disk that awsLaunchTemplate.nonRootVolumes gives for /dev/xvdb",
+	}}
+}

@@ -1,0 +1,113 @@
+package execute
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/internal/digest"
+	"github.com/cluster-api-berth/berth/internal/pool"
+	"github.com/cluster-api-berth/berth/internal/pool/ownership"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/eks"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/noderole"
+)
+
+const busy = "ResourceInUseException"
+
+// rereadNodegroup returns nil if the nodegroup is gone, or no longer the pool's.
+func (e *Executor) rereadNodegroup(ctx context.Context, nodegroup *eks.Nodegroup) (*eks.Nodegroup, error) {
+	e.AWS.NodegroupChanged(nodegroup.Cluster, nodegroup.Name)
+	now, err := e.AWS.Nodegroup(ctx, nodegroup.Cluster, nodegroup.Name)
+	if err != nil || now == nil || now.ARN != nodegroup.ARN || e.Owner.Claim(now.Tags) == ownership.Foreign {
+		return nil, err
+	}
+	return now, nil
+}
+
+// expect records the state that a call has put a nodegroup in, which a read may not show yet.
+func (e *Executor) expect(ctx context.Context, nodegroup *eks.Nodegroup, status eks.Status) Result {
+	next := *nodegroup
+	next.Status = status
+	e.AWS.PutNodegroup(ctx, &next)
+	return Result{Done: true}
+}
+
+func (e *Executor) createNodegroup(ctx context.Context, o pool.CreateNodegroup) Result {
+	created, err := eks.Create(ctx, e.AWS.EKS, o.Nodegroup)
+	if err != nil {
+		e.AWS.NodegroupChanged(o.Nodegroup.Cluster, o.Nodegroup.Name)
+		return unless(busy, err)
+	}
+	return e.expect(ctx, created, created.Status)
+}
+
+func (e *Executor) configureNodegroup(ctx context.Context, o pool.ConfigureNodegroup) Result {
+	started, err := eks.Configure(ctx, e.AWS.EKS, o.Nodegroup, o.Config)
+	return e.startedUpdate(ctx, o.Nodegroup, o.Slot, digest.Of(o.Config), started, err)
+}
+
+func (e *Executor) upgradeNodegroup(ctx context.Context, o pool.UpgradeNodegroup) Result {
+	started, err := eks.Upgrade(ctx, e.AWS.EKS, o.Nodegroup, o.Release)
+	return e.startedUpdate(ctx, o.Nodegroup, pool.VersionUpdate, digest.Of(o.Release), started, err)
+}
+
+func (e *Executor) startedUpdate(ctx context.Context, nodegroup *eks.Nodegroup, slot pool.UpdateSlot, target string, started eks.Update, err error) Result {
+	if err == nil {
+		*slot.In(e.updates) = v1beta2.NodegroupUpdate{ID: started.ID, Target: target}
+		e.AWS.PutUpdate(started)
+	}
+	if err != nil || !started.Running {
+		e.AWS.NodegroupChanged(nodegroup.Cluster, nodegroup.Name)
+		return unless(busy, err)
+	}
+	return e.expect(ctx, nodegroup, eks.Updating)
+}
+
+func (e *Executor) tagNodegroup(ctx context.Context, o pool.TagNodegroup) Result {
+	defer e.AWS.NodegroupChanged(o.Nodegroup.Cluster, o.Nodegroup.Name)
+	return resultOf(eks.ChangeTags(ctx, e.AWS.EKS, o.Nodegroup, o.Changes.Set, o.Changes.Remove))
+}
+
+func (e *Executor) deleteNodegroup(ctx context.Context, o pool.DeleteNodegroup) Result {
+	if o.Staying != nil {
+		if now, err := e.rereadNodegroup(ctx, o.Staying); now == nil || now.Status != o.Staying.Status {
+			return orOvertaken(err)
+		}
+	}
+	for _, group := range o.Drained {
+		now, err := e.rereadGroup(ctx, group)
+		if err != nil || now != nil && slices.ContainsFunc(now.Instances, func(i autoscaling.Instance) bool { return !i.Leaving && !slices.Contains(group.Instances, i) }) {
+			return orOvertaken(err)
+		}
+	}
+	now, err := e.rereadNodegroup(ctx, o.Nodegroup)
+	if now == nil || now.Status == eks.Deleting {
+		return orOvertaken(err)
+	}
+	if err := eks.Delete(ctx, e.AWS.EKS, now); err != nil {
+		e.AWS.NodegroupChanged(now.Cluster, now.Name)
+		return resultOf(err)
+	}
+	return e.expect(ctx, now, eks.Deleting)
+}
+
+func (e *Executor) createRole(ctx context.Context, o pool.CreateRole) Result {
+	defer e.AWS.RoleChanged(o.Role.Name)
+	return unless("EntityAlreadyExists", noderole.Create(ctx, e.AWS.IAM, o.Role))
+}
+
+func (e *Executor) setRolePolicies(ctx context.Context, o pool.SetRolePolicies) Result {
+	defer e.AWS.RoleChanged(o.Role)
+	return resultOf(noderole.SetPolicies(ctx, e.AWS.IAM, o.Role, o.Have, o.Want))
+}
+
+func (e *Executor) deleteRole(ctx context.Context, o pool.DeleteRole) Result {
+	e.AWS.RoleChanged(o.Role.Name)
+	now, err := e.AWS.Role(ctx, o.Role.Name)
+	if err != nil || now.ARN == "" || now.Tags[ownership.OwnerTag] != o.Role.Tags[ownership.OwnerTag] || e.Owner.Claim(now.Tags) != e.Owner.Claim(o.Role.Tags) {
+		return orOvertaken(err)
+	}
+	defer e.AWS.RoleChanged(now.Name)
+	return resultOf(noderole.Delete(ctx, e.AWS.IAM, now.Name))
+}

@@ -1,0 +1,152 @@
+package pool
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/lookup"
+)
+
+// CAPA's defaults for an image lookup.
+const (
+	defaultImageFormat = "capa-ami-{{.BaseOS}}-?{{.K8sVersion}}-*"
+	defaultImageOwner  = "819546954734"
+	defaultImageOS     = "ubuntu-24.04"
+)
+
+// The architectures, as EC2 spells them.
+const (
+	Intel = "x86_64"
+	ARM   = "arm64"
+)
+
+// CustomAMI is the AMI type of a nodegroup whose launch template names the image.
+const CustomAMI = "CUSTOM"
+
+// LastVersionWithAL2 is the last Kubernetes version that EKS has Amazon Linux 2 images for.
+var LastVersionWithAL2 = version.MajorMinor(1, 32)
+
+// ImageLookup says where a pool's image is looked for: in an SSM parameter if one is named, and else by a query.
+type ImageLookup struct {
+	Parameter string
+	Query     lookup.ImageQuery
+	// DefaultsToAL2023 says that the parameter is of that family only because the pool names none.
+	DefaultsToAL2023 bool
+}
+
+// NamesImage says that the pool's launch template names the image, so that EKS does not supply it.
+func (d *Desired) NamesImage(resources *Resources) bool {
+	if d.Template == nil || d.Group != nil {
+		return d.Template != nil
+	}
+	settings := d.Template
+	// Bootstrap data joins a node by itself, which EKS's own would repeat, unless amiType asks for that.
+	joinsItself := (len(d.Bootstrap.Data) > 0 || d.Bootstrap.Unread) && d.Nodegroup.AMIType == ""
+	current, _ := resources.Serving()
+	return settings.AMI != v1beta2.AMIReference{} || settings.ImageLookupFormat+settings.ImageLookupOrg+settings.ImageLookupBaseOS != "" ||
+		joinsItself || d.Nodegroup.AMIType == CustomAMI || current != nil && current.AMIType == CustomAMI
+}
+
+// InstanceType is the type whose architecture the image must have. It is empty if the pool names none.
+func (d *Desired) InstanceType() string {
+	switch {
+	case d.Template != nil && d.Template.InstanceType != "":
+		return d.Template.InstanceType
+	case d.Nodegroup != nil:
+		return d.Nodegroup.InstanceType
+	case len(d.Request.InstanceTypes) > 0:
+		return d.Request.InstanceTypes[0]
+	}
+	return ""
+}
+
+var gravitonName = regexp.MustCompile(`^(a1|[a-z]+[0-9]+g[a-z-]*)\.`)
+
+// Architecture returns that of an instance type. Without EC2's word, it goes by the name.
+func (f *Facts) Architecture(instanceType string) string {
+	hardware, known := f.Hardware.Value[instanceType]
+	if slices.Contains(hardware.Architectures, ARM) || !known && gravitonName.MatchString(instanceType) {
+		return ARM
+	}
+	return Intel
+}
+
+// ImageLookup is for a pool whose template has no ami.id.
+func (d *Desired) ImageLookup(architecture string) (ImageLookup, *Obstacle) {
+	settings, cluster := d.Template, &d.Cluster.Spec
+	release := cmp.Or(d.MachinePool.Version, cluster.Version)
+	kubernetes := MinorOf(release)
+	if kubernetes == nil {
+		return ImageLookup{}, Refuse(v1beta2.ImageNotFoundReason, "Set awsLaunchTemplate.ami.id, or the version in MachinePool %s to look an image up by", d.MachinePool.Name)
+	}
+	format := cmp.Or(settings.ImageLookupFormat, cluster.ImageLookupFormat)
+	owner := cmp.Or(settings.ImageLookupOrg, cluster.ImageLookupOrg)
+	baseOS := cmp.Or(settings.ImageLookupBaseOS, cluster.ImageLookupBaseOS)
+	if d.Cluster.IsEKS() && format == "" && owner == "" && baseOS == "" {
+		family := v1beta2.AmazonLinux
+		if kubernetes.GreaterThan(LastVersionWithAL2) {
+			family = v1beta2.AmazonLinux2023
+		}
+		return ImageLookup{
+			Parameter:        eksImageParameter(cmp.Or(settings.AMI.EKSLookupType, family), kubernetes, architecture),
+			DefaultsToAL2023: settings.AMI.EKSLookupType == "" && family == v1beta2.AmazonLinux2023,
+		}, nil
+	}
+	name, err := imageName(cmp.Or(format, defaultImageFormat), cmp.Or(baseOS, defaultImageOS), release)
+	if err != nil {
+		return ImageLookup{}, Refuse(v1beta2.InvalidSpecReason, "%v", err)
+	}
+	return ImageLookup{Query: lookup.ImageQuery{Owner: cmp.Or(owner, defaultImageOwner), Name: name, Architecture: architecture}}, nil
+}
+
+func imageName(format, baseOS, kubernetesVersion string) (string, error) {
+	parsed, err := template.New("imageLookupFormat").Parse(format)
+	if err != nil {
+		return "", err
+	}
+	var name strings.Builder
+	err = parsed.Execute(&name, struct{ BaseOS, K8sVersion string }{baseOS, strings.TrimPrefix(kubernetesVersion, "v")})
+	return name.String(), err
+}
+
+func eksImageParameter(family v1beta2.EKSLookupType, kubernetes *version.Version, architecture string) string {
+	flavour := "amazon-linux-2"
+	switch {
+	case family == v1beta2.AmazonLinux2023:
+		flavour = "amazon-linux-2023/" + architecture + "/standard"
+	case family == v1beta2.AmazonLinux2023GPU:
+		flavour = "amazon-linux-2023/" + architecture + "/nvidia"
+	case family == v1beta2.AmazonLinuxGPU:
+		flavour += "-gpu"
+	case architecture == ARM:
+		flavour += "-arm64"
+	}
+	return fmt.Sprintf("/aws/service/eks/optimized-ami/%s/%s/recommended/image_id", kubernetes, flavour)
+}
+
+// MinorOf returns a Kubernetes version's first two numbers, or nil if the text is no version.
+func MinorOf(text string) *version.Version {
+	full, err := version.ParseGeneric(text)
+	if err != nil {
+		return nil
+	}
+	return version.MajorMinor(full.Major(), full.Minor())
+}
+
+// RunningImage returns the id of the image that a running pool launches, or nothing.
+func (d *Desired) RunningImage(resources *Resources) string {
+	if !resources.Running() {
+		return ""
+	}
+	if template := resources.Template(); template != nil && len(template.Versions) > 0 && template.Running().Content != nil {
+		return template.Running().Content.ImageID
+	}
+	return d.Notes.Applied.Image.ID
+}

@@ -1,0 +1,103 @@
+package observe
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/cluster-api-berth/berth/internal/pool"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/lookup"
+	"github.com/cluster-api-berth/berth/pkg/placement"
+)
+
+// Facts reads what a pool refers to. A pool that is being deleted needs none.
+func Facts(ctx context.Context, reader FactReader, desired *pool.Desired, resources *pool.Resources, reads pool.Reads) pool.Facts {
+	var facts pool.Facts
+	if desired.Deleting || resources.Err != nil {
+		return facts
+	}
+	if reads.Has(pool.RecentFacts) {
+		reader.WantRecentFacts()
+	}
+	vpcID := desired.Cluster.Network.VPCID
+	if reported, err := reader.Network(ctx, desired.Cluster.Network, desired.Request); err != nil {
+		facts.Network.Err = err
+	} else {
+		facts.Network.Value, facts.Unrouted = placement.NewNetwork(reported), unrouted(reported)
+		vpcID = cmp.Or(vpcID, facts.Network.Value.VPCID())
+	}
+	if types := instanceTypes(desired); len(types) > 0 {
+		facts.Hardware = required(reader.InstanceTypes(ctx, types))
+		facts.Hardware.Unavailable = facts.Hardware.Err == nil && facts.Hardware.Value == nil
+	}
+	if desired.Template == nil {
+		return facts
+	}
+	if desired.NamesImage(resources) {
+		readImages(ctx, reader, desired, resources, &facts)
+	}
+	facts.SecurityGroups = map[int]pool.Read[[]string]{}
+	for i, reference := range desired.Template.AdditionalSecurityGroups {
+		switch {
+		case len(reference.Filters) == 0:
+		case vpcID == "":
+			facts.SecurityGroups[i] = pool.Read[[]string]{Unavailable: true}
+		default:
+			facts.SecurityGroups[i] = required(reader.SecurityGroupIDs(ctx, vpcID, reference.Filters))
+		}
+	}
+	if bucket := desired.Cluster.Spec.S3Bucket; desired.UsesBucket() && bucket != nil && bucket.PresignedURLDuration != nil {
+		facts.CredentialsRenew = required(reader.CredentialsRenew(ctx))
+	}
+	return facts
+}
+
+func instanceTypes(desired *pool.Desired) []string {
+	types := desired.Request.InstanceTypes
+	if named := desired.InstanceType(); named != "" && !slices.Contains(types, named) {
+		return append(slices.Clone(types), named)
+	}
+	return types
+}
+
+func readImages(ctx context.Context, reader FactReader, desired *pool.Desired, resources *pool.Resources, facts *pool.Facts) {
+	facts.Images = map[string]pool.Read[lookup.Image]{}
+	describe := func(id string) {
+		if _, done := facts.Images[id]; id != "" && !done {
+			facts.Images[id] = optional(reader.Image(ctx, id))
+		}
+	}
+	if id := desired.Template.AMI.ID; id != "" {
+		describe(id)
+		return
+	}
+	source, obstacle := desired.ImageLookup(facts.Architecture(desired.InstanceType()))
+	switch {
+	case obstacle != nil:
+	case source.Parameter != "":
+		facts.FoundImage = required(reader.ImageInParameter(ctx, source.Parameter))
+	default:
+		if facts.FoundImage = required(reader.NewestImage(ctx, source.Query)); facts.FoundImage.Value.ID != "" {
+			facts.Images[facts.FoundImage.Value.ID] = facts.FoundImage
+		}
+	}
+	describe(facts.FoundImage.Value.ID)
+	describe(desired.RunningImage(resources))
+}
+
+func unrouted(facts placement.Facts) []string {
+	routed := map[string]bool{}
+	for _, table := range facts.RouteTables {
+		routed[table.VPCID] = routed[table.VPCID] || table.Main
+		for _, id := range table.SubnetIDs {
+			routed[id] = true
+		}
+	}
+	var ids []string
+	for i := range facts.Reported {
+		if subnet := &facts.Reported[i]; facts.Exhaustive && !routed[subnet.ID] && !routed[subnet.VPCID] {
+			ids = append(ids, subnet.ID)
+		}
+	}
+	return ids
+}

@@ -1,0 +1,76 @@
+// Package observe reads what a decision about one pool needs. It alone works out which resources are the pool's.
+package observe
+
+import (
+	"context"
+	"time"
+
+	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/internal/cloud/awserr"
+	"github.com/cluster-api-berth/berth/internal/pool"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/eks"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/launchtemplate"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/lookup"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/network"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/noderole"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/objectstore"
+	"github.com/cluster-api-berth/berth/pkg/placement"
+)
+
+// FactReader answers for what a pool refers to. A *view.Visit is one, and documents the methods.
+type FactReader interface {
+	WantRecentFacts()
+	Network(ctx context.Context, declared placement.Facts, request placement.Request) (placement.Facts, error)
+	// InstanceTypes returns nil if it cannot tell.
+	InstanceTypes(ctx context.Context, names []string) (map[string]network.InstanceType, error)
+	Image(ctx context.Context, id string) (lookup.Image, error)
+	NewestImage(ctx context.Context, query lookup.ImageQuery) (lookup.Image, error)
+	ImageInParameter(ctx context.Context, name string) (lookup.Image, error)
+	SecurityGroupIDs(ctx context.Context, vpcID string, filters []v1beta2.Filter) ([]string, error)
+	CredentialsRenew(ctx context.Context) (time.Time, error)
+}
+
+// ResourceReader answers for what pools own. A *view.Visit is one, and documents the methods.
+type ResourceReader interface {
+	AccountID(ctx context.Context) (string, error)
+
+	Groups(ctx context.Context, names ...string) ([]*autoscaling.Group, error)
+	GroupsChanged(names ...string)
+	Hooks(ctx context.Context, group, epoch string) ([]autoscaling.Hook, error)
+	LastRefresh(ctx context.Context, group, epoch string) (autoscaling.Refresh, error)
+	LaunchFailure(ctx context.Context, group string) (string, error)
+	Instances(ctx context.Context, key string, ids []string) (map[string]lookup.Instance, error)
+	InstancesNow(ctx context.Context, ids []string) (map[string]lookup.Instance, error)
+
+	Templates(ctx context.Context, owner string, names ...string) ([]*launchtemplate.Template, error)
+	TemplatesChanged(names ...string)
+	Versions(ctx context.Context, template *launchtemplate.Template) ([]launchtemplate.Version, error)
+	VersionsChanged(template *launchtemplate.Template)
+	Objects(ctx context.Context, folder objectstore.Folder) (map[string]time.Time, error)
+
+	Nodegroup(ctx context.Context, cluster, name string) (*eks.Nodegroup, error)
+	NodegroupChanged(cluster, name string)
+	Update(ctx context.Context, nodegroup *eks.Nodegroup, id string) (eks.Update, error)
+	Role(ctx context.Context, name string) (noderole.Role, error)
+	RolePolicies(ctx context.Context, name string) ([]string, error)
+	RoleChanged(name string)
+}
+
+// NodeReader answers for a workload cluster.
+type NodeReader interface {
+	// Nodes returns those that have one of the provider ids, or the label of one of the nodegroups.
+	Nodes(providerIDs, nodegroups []string) pool.Read[map[string]pool.Node]
+	Pods(ctx context.Context, node pool.Node) (pool.Pods, error)
+	GuardedNodes(ctx context.Context) ([]string, error)
+}
+
+func required[T any](value T, err error) pool.Read[T] { return pool.Read[T]{Value: value, Err: err} }
+
+// optional is for a read that a pool can run without.
+func optional[T any](value T, err error) pool.Read[T] {
+	if awserr.Denied(err) {
+		return pool.Read[T]{Unavailable: true}
+	}
+	return required(value, err)
+}

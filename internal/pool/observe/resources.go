@@ -1,0 +1,105 @@
+package observe
+
+import (
+	"context"
+	"path"
+	"slices"
+
+	"github.com/cluster-api-berth/berth/internal/digest"
+	"github.com/cluster-api-berth/berth/internal/pool"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
+)
+
+// finder gathers one pool's Resources.
+type finder struct {
+	reader  ResourceReader
+	desired *pool.Desired
+	reads   pool.Reads
+	found   pool.Resources
+}
+
+// Resources reads what a pool owns or may adopt.
+func Resources(ctx context.Context, reader ResourceReader, desired *pool.Desired, reads pool.Reads) pool.Resources {
+	f := &finder{reader: reader, desired: desired, reads: reads}
+	var err error
+	switch {
+	case desired.Group != nil:
+		err = f.findGroups(ctx)
+	case desired.Cluster.IsEKS():
+		err = f.findNodegroups(ctx)
+	default:
+		return f.found
+	}
+	if err != nil {
+		return pool.Resources{Err: err}
+	}
+	if !f.found.Running() {
+		// A group may only seem gone because the identity now leads elsewhere.
+		f.found.Account = required(reader.AccountID(ctx))
+	}
+	if desired.Template != nil || desired.Deleting {
+		f.found.Templates = required(f.findTemplates(ctx))
+		f.readObjects(ctx)
+	}
+	if desired.Nodegroup != nil {
+		f.readUpdates(ctx)
+		f.readRole(ctx)
+	}
+	f.readGroupDetails(ctx)
+	f.readInstances(ctx)
+	return f.found
+}
+
+func (f *finder) readGroupDetails(ctx context.Context) {
+	desired, found := f.desired, &f.found
+	found.Hooks, found.LaunchFailures = map[string]pool.Read[[]autoscaling.Hook]{}, map[string]pool.Read[string]{}
+	usersHooks := len(desired.Spec.LifecycleHooks) > 0 || slices.ContainsFunc(desired.Notes.Hooks, func(name string) bool { return name != pool.DrainHook })
+	for _, group := range found.AllGroups() {
+		switch {
+		case group.Status != "":
+			continue
+		case usersHooks:
+			found.Hooks[group.Name] = required(f.reader.Hooks(ctx, group.Name, ""))
+		case desired.Drains() || len(desired.Notes.Hooks) > 0:
+			// Berth's own hook costs an idle pool no call.
+			found.Hooks[group.Name] = required(f.reader.Hooks(ctx, group.Name, digest.Of(instanceIDs(group))))
+		}
+		if f.reads.Has(pool.LaunchFailures) {
+			found.LaunchFailures[group.Name] = optional(f.reader.LaunchFailure(ctx, group.Name))
+		}
+	}
+	if len(found.Groups) > 0 && !desired.Deleting {
+		if rollout := pool.RolloutIn(found.Groups[0].Tags); rollout.Target != "" {
+			found.Refresh = required(f.reader.LastRefresh(ctx, found.Groups[0].Name, rollout.String()))
+		}
+	}
+}
+
+func (f *finder) readInstances(ctx context.Context) {
+	groups := f.found.AllGroups()
+	ids := instanceIDs(groups...)
+	if f.reads.Has(pool.InstanceDetails) && len(ids) > 0 {
+		f.found.Instances = required(f.reader.Instances(ctx, f.desired.Owner.ID(), ids))
+	}
+	var departed []string
+	for _, providerID := range f.desired.Spec.ProviderIDList {
+		if _, listed := slices.BinarySearch(ids, path.Base(providerID)); !listed {
+			departed = append(departed, path.Base(providerID))
+		}
+	}
+	if len(groups) > 0 && len(departed) > 0 && !f.desired.Deleting {
+		f.found.Departed = required(f.reader.InstancesNow(ctx, departed))
+	}
+}
+
+// instanceIDs returns a sorted list.
+func instanceIDs(groups ...*autoscaling.Group) []string {
+	var ids []string
+	for _, group := range groups {
+		for _, instance := range group.Instances {
+			ids = append(ids, instance.ID)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}

@@ -1,0 +1,41 @@
+package observe
+
+import (
+	"context"
+
+	"github.com/cluster-api-berth/berth/internal/pool"
+)
+
+// Workload reads the pool's Nodes, and the pods of those that are being drained.
+func Workload(ctx context.Context, reader NodeReader, resources *pool.Resources, reads pool.Reads) pool.Workload {
+	var providerIDs, byLabel []string
+	for _, group := range resources.AllGroups() {
+		for _, instance := range group.Instances {
+			providerIDs = append(providerIDs, instance.ProviderID())
+		}
+	}
+	for _, nodegroup := range resources.Nodegroups {
+		// An earlier nodegroup of this name may have left Nodes, so the label counts only where no group is known.
+		if len(nodegroup.Groups) == 0 {
+			byLabel = append(byLabel, nodegroup.Name)
+		}
+	}
+	workload := pool.Workload{Nodes: reader.Nodes(providerIDs, byLabel), Pods: map[string]pool.Read[pool.Pods]{}}
+	var failed error
+	for _, node := range workload.Nodes.Value {
+		switch {
+		case node.DrainingSince.IsZero():
+		case failed != nil:
+			// A cluster that hangs gets one wait, not one for each Node.
+			workload.Pods[node.Name] = pool.Read[pool.Pods]{Err: failed}
+		default:
+			workload.Pods[node.Name] = required(reader.Pods(ctx, node))
+			failed = workload.Pods[node.Name].Err
+		}
+	}
+	if reads.Has(pool.GuardedNodes) && workload.Nodes.Known() && failed == nil {
+		// It only orders the candidates, so the pool does without it if the read fails.
+		workload.Guarded, _ = reader.GuardedNodes(ctx)
+	}
+	return workload
+}

@@ -1,0 +1,203 @@
+package pool
+
+import (
+	"time"
+
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/eks"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/lookup"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/network"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/noderole"
+	"github.com/cluster-api-berth/berth/pkg/placement"
+)
+
+// Observed is all that was read for one decision. Its parts are shared, and must not be modified.
+type Observed struct {
+	Resources
+	Facts
+	Workload
+	Neighbours
+	// Reads lists the extra reads that it includes.
+	Reads Reads
+	// Since holds the start of each timer that the last decision kept running.
+	Since map[Timer]time.Time
+}
+
+// Read is the result of one read. The zero value is an empty result.
+type Read[T any] struct {
+	Value T
+	Err   error
+	// Unavailable says that there is no answer and no failure: the read is not allowed, or has not ended.
+	Unavailable bool
+}
+
+// Known says that Value is the answer.
+func (r Read[T]) Known() bool { return r.Err == nil && !r.Unavailable }
+
+// Resources are the pool's own, in AWS.
+type Resources struct {
+	// Err is set if it is not known which groups or nodegroups the pool has. Nothing else is then.
+	Err error
+	// Groups holds an AWSMachinePool's. The one that serves comes first.
+	Groups []*autoscaling.Group
+	// Nodegroups holds an AWSManagedMachinePool's, the older first.
+	Nodegroups []*Nodegroup
+	// Names are the two that the group or nodegroup may have, and Taken those that others have.
+	Names [2]string
+	Taken []string
+	// Account is the one that the cluster's identity leads to.
+	Account Read[string]
+
+	// Templates holds the one in use first, which alone has its Versions.
+	Templates        Read[[]*Template]
+	FreeTemplateName string
+	// Objects holds when each object of bootstrap data was stored.
+	Objects Read[map[string]time.Time]
+
+	// Hooks and LaunchFailures are by group.
+	Hooks          map[string]Read[[]autoscaling.Hook]
+	LaunchFailures map[string]Read[string]
+	Refresh        Read[autoscaling.Refresh]
+	// Departed is what EC2 says of the instances that are in providerIDList and in no group.
+	Departed Read[map[string]lookup.Instance]
+	// Instances is what EC2 says of the groups' instances.
+	Instances Read[map[string]lookup.Instance]
+
+	// Updates holds those that the status names, by id.
+	Updates  map[string]Read[eks.Update]
+	Role     Read[noderole.Role]
+	Policies Read[[]string]
+}
+
+// Nodegroup is one of a pool's nodegroups, with those of its Auto Scaling groups that exist.
+type Nodegroup struct {
+	*eks.Nodegroup
+	Groups []*autoscaling.Group
+}
+
+// Leaving says that the nodegroup is being deleted.
+func (n *Nodegroup) Leaving() bool { return n.Status == eks.Deleting || n.Status == eks.DeleteFailed }
+
+// Serving returns the nodegroup that serves the pool, and the one that is to take over. Either may be nil.
+func (r *Resources) Serving() (current, successor *Nodegroup) {
+	switch own := r.Nodegroups; {
+	case len(own) == 0:
+		return nil, nil
+	case len(own) == 1 || own[1].Leaving():
+		return own[0], nil
+	case own[0].Leaving():
+		return own[1], nil
+	default:
+		return own[0], own[1]
+	}
+}
+
+// AllGroups returns the pool's groups, or those of its nodegroups.
+func (r *Resources) AllGroups() []*autoscaling.Group {
+	groups := r.Groups[:len(r.Groups):len(r.Groups)]
+	for _, nodegroup := range r.Nodegroups {
+		groups = append(groups, nodegroup.Groups...)
+	}
+	return groups
+}
+
+// Running says that the pool has a group or a nodegroup.
+func (r *Resources) Running() bool { return len(r.Groups)+len(r.Nodegroups) > 0 }
+
+// Template returns the pool's launch template, or nil.
+func (r *Resources) Template() *Template {
+	if len(r.Templates.Value) == 0 {
+		return nil
+	}
+	return r.Templates.Value[0]
+}
+
+// Facts are what the pool refers to and does not own.
+type Facts struct {
+	Network Read[*placement.Network]
+	// Unrouted lists the VPC's subnets for which AWS shows no route table.
+	Unrouted []string
+	Hardware Read[map[string]network.InstanceType]
+	// FoundImage is what the pool's lookup gives. Images describes that, the named and the running one, by id.
+	FoundImage Read[lookup.Image]
+	Images     map[string]Read[lookup.Image]
+	// SecurityGroups holds the matches of each of additionalSecurityGroups that has filters, by its index.
+	SecurityGroups map[int]Read[[]string]
+	// CredentialsRenew is when temporary credentials are next replaced. It is read only for a presigned URL.
+	CredentialsRenew Read[time.Time]
+}
+
+// Workload is what the workload cluster says.
+type Workload struct {
+	// Nodes is by provider id.
+	Nodes Read[map[string]Node]
+	// Pods is by Node name, for the Nodes that are being drained.
+	Pods map[string]Read[Pods]
+	// Guarded names the Nodes with a pod whose disruption budget allows no eviction now.
+	Guarded []string
+}
+
+// Node is what Berth reads of a Kubernetes Node.
+type Node struct {
+	Name, Version string
+	// Nodegroup is the value of EKS's label.
+	Nodegroup string
+	// Unreachable says that the kubelet has stopped reporting.
+	Ready, Unreachable bool
+	// DrainingSince is when Berth cordoned it, or zero.
+	DrainingSince time.Time
+	Volumes       int
+	// DeleteFirst says that it is marked to go when the pool shrinks.
+	DeleteFirst bool
+}
+
+// Pods is what is left on a Node that is being drained.
+type Pods struct {
+	// Remaining names the pods that have to go.
+	Remaining []string
+	// StayingVolumes counts the volumes of pods that are not evicted, which never detach.
+	StayingVolumes int
+}
+
+// Neighbours is what the management cluster says of other pools.
+type Neighbours struct {
+	// Granted says that this pool may replace nodes for a change that nobody asked for.
+	// If not, Rolling and FailedRolling name the pools that it waits for.
+	Granted                bool
+	Rolling, FailedRolling []string
+	// RoleUsers are the other pools that name this one's role.
+	RoleUsers Read[[]RoleUser]
+}
+
+// RoleUser is a pool that names a node role.
+type RoleUser struct {
+	// ID is the value of its owner tag.
+	ID, RoleMadeFor string
+	Deleting        bool
+}
+
+// Reads is a set of reads that an idle pool does without. A decision asks for them.
+type Reads uint16
+
+// The extra reads. Those called Fresh go to AWS, whatever the last poll saw.
+const (
+	FreshGroups Reads = 1 << iota
+	FreshNodegroups
+	FreshTemplates
+	FreshRole
+	// RecentFacts are no older than a poll.
+	RecentFacts
+	LaunchFailures
+	InstanceDetails
+	GuardedNodes
+	OtherTurns
+	RoleUsers
+
+	Fresh = FreshGroups | FreshNodegroups | FreshTemplates | FreshRole
+)
+
+// Has says that the set includes all of the reads.
+func (r Reads) Has(reads Reads) bool { return r&reads == reads }
+
+// Timer names a state that matters only once it has lasted. A restart begins every timer again.
+type Timer string
