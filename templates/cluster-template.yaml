@@ -85,6 +85,9 @@ apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
 kind: AWSMachinePool
 metadata:
   name: ${CLUSTER_NAME}-workers
+  annotations:
+    # CAPA leaves this pool alone, and Berth runs it.
+    cluster.x-k8s.io/paused: berth
 spec:
   availabilityZones: [${POOL_ZONES:= }]
   availabilityZoneSubnetType: ${POOL_SUBNET_TYPE:=private}

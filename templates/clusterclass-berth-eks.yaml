@@ -69,6 +69,10 @@ metadata:
   name: berth-eks-workers
 spec:
   template:
+    metadata:
+      annotations:
+        # CAPA leaves these pools alone, and Berth runs them.
+        cluster.x-k8s.io/paused: berth
     spec:
       instanceType: t3.large
       scaling: {minSize: 0, maxSize: 10}

@@ -79,6 +79,10 @@ metadata:
   name: berth-kubeadm-workers
 spec:
   template:
+    metadata:
+      annotations:
+        # CAPA leaves these pools alone, and Berth runs them.
+        cluster.x-k8s.io/paused: berth
     spec:
       minSize: 0
       maxSize: 10

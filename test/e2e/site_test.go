@@ -46,7 +46,7 @@ func (r release) clusterctl(t *testing.T, variables []string, args ...string) st
 	return must(stack.Run(t.Context(), env, filepath.Join(r.root, ".tools/bin/clusterctl"), append(args, "--config="+filepath.Join(r.home, "clusterctl.yaml"))...))(t)
 }
 
-// site is a management cluster with Cluster API's real manager and webhooks, and Berth from its release.
+// site is a management cluster with Cluster API's real manager and webhooks, a stand-in for CAPA's webhooks, and Berth from its release.
 type site struct {
 	*stack.Stack
 	berth *stack.Process
@@ -90,6 +90,7 @@ func startSite(t *testing.T, r release, endpoint string) site {
 		filepath.Join(r.root, ".tools/bin/cluster-api"), "--feature-gates=ClusterTopology=true,ReconcilerRateLimiting=false",
 		"--webhook-port=" + strconv.Itoa(webhooks.LocalServingPort), "--webhook-cert-dir=" + webhooks.LocalServingCertDir,
 	}})
+	serveCAPAWebhooks(t, s.Stack, withComponent)
 	s.berth = startManager(t, s.Stack, s.asDeployed(t, endpoint))
 	return s
 }
