@@ -61,3 +61,4 @@ spec:
   scaling:
     minSize: 0
     maxSize: ${POOL_MAX_SIZE:=10}
+  disruption: {policy: Drain}

@@ -86,6 +86,7 @@ spec:
     spec:
       minSize: 0
       maxSize: 10
+      disruption: {policy: Drain}
       awsLaunchTemplate:
         instanceType: t3.large
         iamInstanceProfile: nodes.cluster-api-provider-aws.sigs.k8s.io

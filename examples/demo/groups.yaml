@@ -19,6 +19,7 @@ metadata:
 spec:
   availabilityZoneSubnetType: private
   maxSize: 10
+  disruption: {policy: Drain}
   awsLaunchTemplate:
     instanceType: m5.large
     ami: {id: ami-0aaaaaaaaaaaaaaa1}
@@ -46,6 +47,7 @@ spec:
   availabilityZones: [us-east-1a, us-east-1b]
   availabilityZoneSubnetType: public
   maxSize: 10
+  disruption: {policy: Drain}
   awsLaunchTemplate:
     instanceType: m5.large
     ami: {id: ami-0aaaaaaaaaaaaaaa1}
@@ -73,6 +75,7 @@ spec:
   availabilityZones: [us-east-1c]
   availabilityZoneSubnetType: all
   maxSize: 10
+  disruption: {policy: Drain}
   awsLaunchTemplate:
     instanceType: m5.large
     ami: {id: ami-0aaaaaaaaaaaaaaa1}
@@ -100,6 +103,7 @@ spec:
   availabilityZones: [us-east-1z]
   availabilityZoneSubnetType: private
   maxSize: 10
+  disruption: {policy: Drain}
   awsLaunchTemplate:
     instanceType: m5.large
     ami: {id: ami-0aaaaaaaaaaaaaaa1}
