@@ -139,6 +139,10 @@ func slim(object any) (any, error) {
 	if !whole {
 		return object, nil
 	}
+	return &cachedNode{ObjectMeta: metav1.ObjectMeta{Name: node.Name, ResourceVersion: node.ResourceVersion}, providerID: node.Spec.ProviderID, facts: factsOf(node)}, nil
+}
+
+func factsOf(node *corev1.Node) pool.Node {
 	_, deleteFirst := node.Annotations[clusterv1.DeleteMachineAnnotation]
 	facts := pool.Node{
 		Name: node.Name, Version: node.Status.NodeInfo.KubeletVersion, Nodegroup: node.Labels[nodegroupLabel],
@@ -152,7 +156,29 @@ func slim(object any) (any, error) {
 	if since, _, _ := strings.Cut(node.Annotations[DrainingAnnotation], " "); node.Spec.Unschedulable {
 		facts.DrainingSince, _ = time.Parse(time.RFC3339, since) // Without a time, the cordon is not Berth's.
 	}
-	return &cachedNode{ObjectMeta: metav1.ObjectMeta{Name: node.Name, ResourceVersion: node.ResourceVersion}, providerID: node.Spec.ProviderID, facts: facts}, nil
+	return facts
+}
+
+// ListNodes reads a cluster's Nodes once, and returns them by provider id.
+func ListNodes(ctx context.Context, kubeconfig []byte) (map[string]pool.Node, error) {
+	config, err := restConfig(kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	config.Timeout = requestTimeout
+	reader, err := client.New(config, client.Options{Scheme: scheme, Mapper: mapper})
+	if err != nil {
+		return nil, err
+	}
+	var list corev1.NodeList
+	if err := reader.List(ctx, &list); err != nil {
+		return nil, err
+	}
+	nodes := map[string]pool.Node{}
+	for i := range list.Items {
+		nodes[list.Items[i].Spec.ProviderID] = factsOf(&list.Items[i])
+	}
+	return nodes, nil
 }
 
 func (l *link) check(ctx context.Context) error {

@@ -13,6 +13,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/cluster-api-berth/berth/internal/cli/doctor"
+	"github.com/cluster-api-berth/berth/internal/cli/fleet"
 	"github.com/cluster-api-berth/berth/internal/cli/manifest"
 )
 
@@ -63,31 +64,18 @@ func (s Selection) From(site *doctor.Site) ([]*Pool, error) {
 func named(pools []*Pool, names, notes []string) ([]*Pool, error) {
 	var chosen []*Pool
 	for _, name := range names {
-		matches := slices.DeleteFunc(slices.Clone(pools), func(p *Pool) bool { return !p.isCalled(name) })
-		switch {
-		case len(matches) == 0:
+		match, err := fleet.Find(pools, name, func(p *Pool) fleet.ID { return fleet.ID{Kind: p.Kind, Namespace: p.Namespace, Name: p.Name} })
+		if err != nil {
 			// A note tells of a pool that was left out for a broken reference.
 			short := name[strings.LastIndex(name, "/")+1:]
 			notes = slices.DeleteFunc(slices.Clone(notes), func(note string) bool { return !strings.Contains(note, short) })
-			return nil, errors.New(strings.Join(append([]string{fmt.Sprintf("no pool %q matches", name)}, notes...), "\n"))
-		case len(matches) > 1:
-			return nil, fmt.Errorf("several pools are called %q; name one, such as %s/%s or %s/%s", name,
-				matches[0].Kind, matches[0].Key(), matches[1].Kind, matches[1].Key())
-		case !slices.Contains(chosen, matches[0]):
-			chosen = append(chosen, matches[0])
+			return nil, errors.New(strings.Join(append([]string{err.Error()}, notes...), "\n"))
+		}
+		if !slices.Contains(chosen, match) {
+			chosen = append(chosen, match)
 		}
 	}
 	return chosen, nil
-}
-
-func (p *Pool) isCalled(name string) bool {
-	// kubectl writes a kind in lower case, and may add its group.
-	if first, rest, found := strings.Cut(name, "/"); found {
-		if kind, _, _ := strings.Cut(first, "."); strings.EqualFold(strings.TrimSuffix(kind, "s"), p.Kind) {
-			name = rest
-		}
-	}
-	return name == p.Name || name == p.Key()
 }
 
 // GitOpsTool names the tool that applies the pool from Git, if its marks show one.
