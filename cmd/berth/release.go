@@ -16,14 +16,15 @@ func newReleaseCommand() *cobra.Command {
 		Long: `Give pools back to CAPA. POOL is [KIND/][NAMESPACE/]NAME.
 
 It says what CAPA would do differently, and refuses where CAPA would replace nodes, rebuild a pool
-or crash. If all pools pass, it stops Berth's work on them, repairs what CAPA would misread, and
-removes the annotation cluster.x-k8s.io/paused.
+or crash, and in the middle of a rollout or a drain. If all pools pass, it stops Berth's work on them,
+repairs what CAPA would misread, and removes the lifecycle hook berth-drain and the annotation
+cluster.x-k8s.io/paused.
 
 Exit status: 0 done; 1 a check failed, or a pool stays with Berth; 2 bad usage, or a read failed.`,
 		Example: `  berth release team/workers --dry-run
   berth release --cluster shop`,
 	}
-	flags := addTransferFlags(command, transfer.CheckCAPA)
+	flags := addTransferFlags(command, transfer.CheckCAPA, transfer.CheckRollout)
 	command.RunE = func(command *cobra.Command, names []string) error {
 		cluster, site, pools, err := flags.choose(command, names)
 		if err != nil {

@@ -22,12 +22,13 @@ import (
 	"github.com/cluster-api-berth/berth/test/stack"
 )
 
-// buildWithBerth has a manager build the pools, and hands them over once it has stopped.
+// buildWithBerth hands new pools over to a manager, and stops it once it has built them.
 func (s capaSite) buildWithBerth(t *testing.T, pools ...client.Object) {
 	t.Helper()
 	ctx := t.Context()
 	s.kubectl(t, "-n", "team", "annotate", "awsmachinepools,awsmanagedmachinepools", "--all", clusterv1.PausedAnnotation+"=true")
 	for _, pool := range pools {
+		pool.SetAnnotations(map[string]string{clusterv1.PausedAnnotation: infrav1.HandedOver})
 		must(s.cluster.CreatePool(ctx, stack.Pool{Infrastructure: pool, Replicas: 2}))(t)
 	}
 	command := []string{must(exec.LookPath("berth"))(t), "manager", "--poll-interval=1s"}
@@ -40,9 +41,6 @@ func (s capaSite) buildWithBerth(t *testing.T, pools ...client.Object) {
 		return nil
 	}))
 	manager.Stop()
-	for _, pool := range pools {
-		check(t, s.Client.Patch(ctx, pool, stack.MergePatch(`{"metadata": {"annotations": {%q: "berth"}}}`, clusterv1.PausedAnnotation)))
-	}
 	s.kubectl(t, "-n", "team", "annotate", "awsmachinepool/group", "awsmanagedmachinepool/nodes", clusterv1.PausedAnnotation+"-")
 	s.cloud.TakeCalls()
 }
@@ -58,7 +56,7 @@ func TestRelease(t *testing.T) {
 	lookedUp.Spec.AWSLaunchTemplate.AMI = infrav1.AMIReference{EKSLookupType: infrav1.AmazonLinux2023}
 	narrow.Spec.Placement = &infrav1.Placement{MaxZones: 1}
 	bare, custom, imageless := stack.NewManagedPool("bare"), stack.NewManagedPool("custom"), stack.NewManagedPool("imageless")
-	bare.Spec.Scaling.MinSize = nil
+	bare.Spec.Scaling.MinSize, bare.Spec.Disruption = nil, &infrav1.Disruption{Policy: infrav1.DisruptionDrain}
 	custom.Spec.AWSLaunchTemplate = &infrav1.AWSLaunchTemplate{InstanceType: "m5.large", AMI: infrav1.AMIReference{ID: awsfake.DefaultImage}}
 	imageless.Spec.AWSLaunchTemplate = &infrav1.AWSLaunchTemplate{InstanceType: "m5.large"}
 	imageless.Spec.AMIType = "AL2023_x86_64_STANDARD"
@@ -102,7 +100,19 @@ func TestRelease(t *testing.T) {
 		release(c.pool.GetName()+" --dry-run").want(t, c.status, c.explanation)
 		check(t, s.Client.Patch(ctx, c.pool, stack.MergePatch(`{"spec": %s}`, c.undo)))
 	}
-	release("bare --patch").want(t, 0, "cluster.x-k8s.io/paused: null", "scaling: maxSize: 10 minSize: 1")
+	for _, status := range []string{
+		`"nodes": {"list": [{"instanceID": "i-1", "step": "Draining"}]}`,
+		`"conditions": [{"type": "NodesReady", "status": "False", "reason": "RollingOut", "lastTransitionTime": "2026-01-01T00:00:00Z"}]`,
+	} {
+		check(t, s.Client.Status().Patch(ctx, plain, stack.MergePatch(`{"status": {%s}}`, status)))
+		release("plain").want(t, exitFailed, "CAPA would not finish that", "nothing was changed")
+		release("plain --dry-run --skip-check=rollout").want(t, 0, "kubectl uncordon")
+		check(t, s.Client.Status().Patch(ctx, plain, stack.MergePatch(`{"status": {"nodes": null, "conditions": null}}`)))
+	}
+	release("bare --patch").want(t, exitFailed, "removes the lifecycle hook berth-drain", "a patch in Git cannot make that repair")
+	bareGroup := *region.Nodegroup(s.cluster.EKSName, "team_bare").Resources.AutoScalingGroups[0].Name
+	check(t, s.Client.Patch(ctx, custom, stack.MergePatch(`{"spec": {"scaling": {"minSize": null}}}`)))
+	release("custom --patch").want(t, 0, "cluster.x-k8s.io/paused: null", "scaling: maxSize: 10 minSize: 0")
 	if writes := s.cloud.Calls().Writes(); len(writes) > 0 {
 		t.Fatalf("changed AWS: %v", writes.Actions())
 	}
@@ -153,6 +163,9 @@ func TestRelease(t *testing.T) {
 	release("plain bare custom").want(t, 0, "would delete the lifecycle hook another", "team/plain ok it is released", "team/bare ok it is released", "team/custom ok it is released")
 	for _, pool := range []client.Object{bare, custom} {
 		check(t, s.Client.Get(ctx, client.ObjectKeyFromObject(pool), pool))
+	}
+	if slices.ContainsFunc(region.Hooks(bareGroup), func(hook astypes.LifecycleHook) bool { return *hook.LifecycleHookName == "berth-drain" }) {
+		t.Error("the nodegroup still has Berth's hook")
 	}
 	hooks := region.Hooks("plain")
 	if diff := cmp.Diff(

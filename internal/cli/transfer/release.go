@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	// drainHook is Berth's own lifecycle hook. Nobody would answer it under CAPA.
-	drainHook = "berth-drain"
+	// CheckRollout may be skipped for a pool whose manager will never finish.
+	CheckRollout = "rollout"
 	// releasing is the value of Berth's pause annotation while a release is under way.
 	releasing = "releasing"
 	// letGo is the time that a reconcile in flight gets to end, once its pool is paused.
@@ -72,6 +72,7 @@ func (r *Release) review(ctx context.Context, site *doctor.Site, pool *Pool) (*r
 	if why := site.WhyCAPAWouldNotRun(pool.Object); why != "" && !slices.Contains(r.Skip, CheckCAPA) {
 		v.refuse("see `berth doctor`, and the manual's page on switching from CAPA", "CAPA would not be its one controller: %s", why)
 	}
+	v.reviewRollout(slices.Contains(r.Skip, CheckRollout))
 	if err := v.run(ctx); err != nil {
 		return nil, live.Failure(region, err)
 	}
@@ -184,8 +185,8 @@ func (r *Release) finish(ctx context.Context, site *doctor.Site, checked *Pool) 
 			return fmt.Errorf("repairing its status: %w", err)
 		}
 	}
-	if v.hasDrainHook {
-		if _, err := autoscaling.SetHooks(ctx, v.aws.AutoScaling, v.Name, []autoscaling.Hook{{Name: drainHook}}, nil, []string{drainHook}); err != nil {
+	for _, group := range v.hooked {
+		if _, err := autoscaling.SetHooks(ctx, v.aws.AutoScaling, group, []autoscaling.Hook{{Name: drainHook}}, nil, []string{drainHook}); err != nil {
 			return err
 		}
 	}

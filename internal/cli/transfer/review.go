@@ -37,10 +37,11 @@ type review struct {
 	machinePool, infrastructure *unstructured.Unstructured
 
 	// The repairs.
-	annotations  annotations
-	status       map[string]*string
-	scaling      *infrav1.Scaling
-	hasDrainHook bool
+	annotations annotations
+	status      map[string]*string
+	scaling     *infrav1.Scaling
+	// hooked names the groups that have Berth's lifecycle hook.
+	hooked []string
 }
 
 func newReview(site *doctor.Site, pool *Pool, clients *awsclient.Clients) *review {
@@ -86,7 +87,7 @@ func isProblem(f doctor.Finding) bool { return f.Status == doctor.Problem }
 func (v *review) refused() bool { return slices.ContainsFunc(v.findings, isProblem) }
 
 func (v *review) repairsInCluster() bool {
-	return len(v.status) > 0 || v.annotations[appliedTags] != nil
+	return len(v.status)+len(v.hooked) > 0 || v.annotations[appliedTags] != nil
 }
 
 // repairStatus sets a field of the status, or removes it for an empty value.

@@ -78,17 +78,11 @@ func (v *review) reviewActivity(ctx context.Context, group *autoscaling.Group) e
 	}
 	hooks, err := autoscaling.ReadHooks(ctx, v.aws.AutoScaling, group.Name)
 	for _, hook := range hooks {
-		switch {
-		case slices.ContainsFunc(v.Group.Spec.LifecycleHooks, func(own infrav1.LifecycleHook) bool { return own.Name == hook.Name }):
-		case hook.Name != drainHook:
+		if hook.Name != drainHook && !slices.ContainsFunc(v.Group.Spec.LifecycleHooks, func(own infrav1.LifecycleHook) bool { return own.Name == hook.Name }) {
 			v.warn("CAPA would delete the lifecycle hook %s, which is not in spec.lifecycleHooks", hook.Name)
-		case slices.ContainsFunc(group.Instances, func(instance autoscaling.Instance) bool { return instance.Leaving }):
-			v.refuse("wait until it is gone", "a node is being drained, and would be terminated at once without the hook %s", drainHook)
-		default:
-			v.hasDrainHook = true
-			v.warn("CAPA drains no node. Releasing removes the lifecycle hook %s", drainHook)
 		}
 	}
+	v.reviewDrainHook(group, hooks)
 	return err
 }
 

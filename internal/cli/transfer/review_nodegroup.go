@@ -35,6 +35,9 @@ func (v *review) reviewNodegroup(ctx context.Context) error {
 	if spec.AMIVersion != "" && spec.AMIVersion != nodegroup.AMIVersion {
 		v.refuse("let Berth finish the upgrade, or set amiVersion back", "CAPA would change its release from %s to %s, which replaces every node", nodegroup.AMIVersion, spec.AMIVersion)
 	}
+	if err := v.reviewNodegroupHooks(ctx, nodegroup); err != nil {
+		return err
+	}
 	if spec.AWSLaunchTemplate == nil {
 		v.repairStatus("launchTemplateVersion", "")
 		return nil
