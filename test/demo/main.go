@@ -52,7 +52,7 @@ func run(keep bool) (err error) {
 	if err != nil {
 		return err
 	}
-	stopKubelet := s.RunKubelet(ctx, cloud.Instances)
+	stopKubelet := s.StartKubelet(ctx, &stack.Kubelet{Instances: cloud.Instances, RunPods: true, PodStart: 500 * time.Millisecond, PodStop: 500 * time.Millisecond})
 	defer func() { err = errors.Join(err, stopClusterAPI(), stopKubelet()) }()
 	manager, err := s.StartManager(ctx, stack.Manager{Command: s.Berth("--poll-interval=1s"), Env: awsfake.Environ(server.URL)})
 	if err != nil {
@@ -60,8 +60,18 @@ func run(keep bool) (err error) {
 	}
 	defer manager.Stop()
 
-	d := &demo{Stack: s, region: cloud.Default(), subnets: map[string]awsfake.Subnet{}, reported: map[string]string{}}
-	steps := []func(context.Context) error{d.createClusters, d.applyPools, d.evacuateZone, d.moveNodegroup}
+	d := &demo{Stack: s, cloud: cloud, region: cloud.Default(), subnets: map[string]awsfake.Subnet{}, reported: map[string]string{}}
+	steps := []func(context.Context) error{d.createClusters, d.applyPools}
+	switch stopPods, startErr := s.RunPodControllers(); {
+	case errors.Is(startErr, stack.ErrNoPodControllers):
+		fmt.Println("The drained rollout is left out:", startErr)
+	case startErr != nil:
+		return startErr
+	default:
+		defer func() { err = errors.Join(err, stopPods()) }()
+		steps = append(steps, d.rollOut)
+	}
+	steps = append(steps, d.evacuateZone, d.moveNodegroup)
 	if !keep {
 		steps = append(steps, d.deletePools)
 	}

@@ -15,6 +15,7 @@ const bothKinds = "awsmachinepools,awsmanagedmachinepools"
 
 type demo struct {
 	*stack.Stack
+	cloud   *awsfake.Cloud
 	region  *awsfake.Region
 	subnets map[string]awsfake.Subnet
 	// reported holds the last progress line of each pool.
@@ -55,7 +56,7 @@ func (d *demo) applyPools(ctx context.Context) error {
 		return err
 	}
 	fmt.Println()
-	if err := d.show(ctx, "get", bothKinds); err != nil {
+	if err := d.berth(ctx, "status"); err != nil {
 		return err
 	}
 	fmt.Println()
@@ -82,7 +83,10 @@ func (d *demo) moveNodegroup(ctx context.Context) error {
 }
 
 func (d *demo) deletePools(ctx context.Context) error {
-	heading("Deleting the pools")
+	heading("Deleting the pools. That drains them too, so the disruption budget has to go first")
+	if err := d.change(ctx, "delete", "poddisruptionbudgets", "--all"); err != nil {
+		return err
+	}
 	if err := d.change(ctx, "delete", "machinepools", "--all", "--timeout=2m"); err != nil {
 		return err
 	}

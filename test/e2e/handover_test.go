@@ -28,7 +28,7 @@ type fleet struct {
 	env     []string
 }
 
-func newFleet(t *testing.T, s *stack.Stack) fleet {
+func newFleet(t *testing.T, s *stack.Stack, kubelet stack.Kubelet) fleet {
 	f := fleet{Stack: s, cloud: s.NewCloud(awsfake.Options{})}
 	f.cloud.Default().Account.AddAccessKey(capaKey)
 	server := httptest.NewServer(f.cloud)
@@ -36,7 +36,8 @@ func newFleet(t *testing.T, s *stack.Stack) fleet {
 	f.env = awsfake.Environ(server.URL)
 	f.cluster = must(s.CreateCluster(t.Context(), stack.ClusterOptions{Namespace: "team", Region: f.cloud.Default(), EKS: true}))(t)
 	untilTheEnd(t, must(s.RunClusterAPI(t.Context(), ""))(t))
-	untilTheEnd(t, s.RunKubelet(t.Context(), f.cloud.Instances))
+	kubelet.Instances = f.cloud.Instances
+	untilTheEnd(t, s.StartKubelet(t.Context(), &kubelet))
 	return f
 }
 
@@ -141,7 +142,7 @@ func (f fleet) wantWritesOnlyTo(t *testing.T, key string, pools ...string) {
 }
 
 func TestHandingOverBesideCAPA(t *testing.T) {
-	f := newFleet(t, startStack(t, stack.Options{}))
+	f := newFleet(t, startStack(t, stack.Options{}), stack.Kubelet{})
 	ctx, region := t.Context(), f.cloud.Default()
 	serveCAPAWebhooks(t, f.Stack, unpatched)
 	playCAPAPools(t, f.Stack, f.cloud, f.cluster)
