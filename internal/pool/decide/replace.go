@@ -128,7 +128,9 @@ func (d *decision) chooseStale(t *turnover) []*node {
 	spare, taken := int(t.group.Desired)-t.wanted-t.surge-len(t.ending), 0
 	return d.choose(all, t.stale, len(t.stale), func(n *node) bool {
 		// A node that serves nothing costs nothing, but to replace it while others fail to join would only churn.
-		allowed := n.draining() || taken < spare || starting == 0 && taken < t.maxSurge+t.maxUnavailable
+		// The nodes of a zone that is down go together, since each can take minutes to give up on.
+		lost := n.evacuated && n.joined != nil && n.joined.Unreachable
+		allowed := n.draining() || taken < spare || starting == 0 && (lost || taken < t.maxSurge+t.maxUnavailable)
 		if serves(n) {
 			if allowed = available > least; allowed {
 				available--
