@@ -56,11 +56,11 @@ func (d *demo) applyPools(ctx context.Context) error {
 		return err
 	}
 	fmt.Println()
-	if err := d.berth(ctx, "status"); err != nil {
+	if err := d.show(ctx, "get", bothKinds); err != nil {
 		return err
 	}
 	fmt.Println()
-	return d.show(ctx, "get", "awsmachinepool", "typo", "-o", `jsonpath={.status.conditions[?(@.type=="Placed")].message}{"\n"}`)
+	return d.berth(ctx, "status")
 }
 
 func (d *demo) evacuateZone(ctx context.Context) error {
