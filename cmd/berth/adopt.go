@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cluster-api-berth/berth/internal/cli/doctor"
+	"github.com/cluster-api-berth/berth/internal/cli/live"
 	"github.com/cluster-api-berth/berth/internal/cli/plan"
 	"github.com/cluster-api-berth/berth/internal/cli/transfer"
 )
@@ -32,8 +33,10 @@ Exit status: 0 done; 1 a check failed, or a pool is not ready; 2 bad usage, or a
 		}
 		return flags.carryOut(command, &transfer.Adoption{
 			Client: cluster.Client(), Site: site, Pools: pools, Skip: flags.skip,
-			IAM:     doctor.IAMOptions{Profile: flags.aws.profile, Region: flags.aws.region, Principal: string(*principal)},
-			ReadAWS: func(input *plan.Input) error { return flags.aws.read(command, input, true) },
+			IAM: doctor.IAMOptions{Profile: flags.aws.profile, Region: flags.aws.region, Principal: string(*principal)},
+			ReadAWS: func(input *plan.Input) error {
+				return flags.aws.read(command, input, live.Options{Stored: true, Secrets: cluster.Client()})
+			},
 		})
 	}
 	return command

@@ -27,8 +27,6 @@ func TestAdopt(t *testing.T) {
 	s.answerAsIAM(t)
 	adopt := func(arguments string) result { return berth("", strings.Fields("adopt "+arguments)...) }
 	edit := func(arguments string) { s.kubectl(t, strings.Fields("-n team "+arguments)...) }
-	// The site's template is for this type.
-	edit(`patch awsmachinepool group --type=merge -p {"spec":{"awsLaunchTemplate":{"instanceType":"t3.large"}}}`)
 
 	t.Run("bad usage", func(t *testing.T) {
 		adopt("").want(t, exitBadInput, "name a pool")
@@ -59,6 +57,12 @@ func TestAdopt(t *testing.T) {
 	})
 	t.Run("the pool", func(t *testing.T) {
 		adopt("--cluster team/test --dry-run").want(t, 0, "permissions ok", "team/group ok it keeps its subnets and its 4 nodes", "team/nodes ok")
+		adopt("group --dry-run").want(t, 0, "would do: Adopt group group")
+		edit(`patch awsmachinepool group --type=merge -p {"spec":{"awsLaunchTemplate":{"instanceType":"m5.large"}}}`)
+		adopt("group --dry-run").want(t, 0, "it would report TemplateDrift")
+		edit(`patch awsmachinepool group --type=merge -p {"spec":{"awsLaunchTemplate":{"instanceType":"t3.large"},"mixedInstancesPolicy":{"instancesDistribution":{"onDemandPercentageAboveBaseCapacity":25}}}}`)
+		adopt("group").want(t, exitFailed, "replaces 3 nodes", "mixedInstancesPolicy.instancesDistribution")
+		edit(`patch awsmachinepool group --type=merge -p {"spec":{"mixedInstancesPolicy":null}}`)
 		edit("annotate awsmachinepool group " + clusterv1.PausedAnnotation + "=true")
 		adopt("group").want(t, exitFailed, "someone has paused it")
 		edit("annotate awsmachinepool group " + clusterv1.PausedAnnotation + "-")

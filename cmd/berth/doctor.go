@@ -7,6 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cluster-api-berth/berth/internal/cli/doctor"
+	"github.com/cluster-api-berth/berth/internal/cli/live"
+	"github.com/cluster-api-berth/berth/internal/cli/manifest"
 	"github.com/cluster-api-berth/berth/internal/cli/plan"
 	"github.com/cluster-api-berth/berth/internal/cli/stored"
 )
@@ -29,14 +31,16 @@ Exit status: 0 no problem, though there may be warnings; 1 a problem; 2 the clus
 	cluster.add(command)
 	aws.add(command)
 	namespace := command.Flags().StringP("namespace", "n", "", "check the pools of this namespace only")
-	live := command.Flags().Bool("live", false, "compare the pools with their groups in AWS, and check the manager's permissions")
+	var only string
+	addClusterFlag(command, &only)
+	readsAWS := command.Flags().Bool("live", false, "compare the pools with their groups in AWS, and check the manager's permissions")
 	principal := addPrincipalFlag(command)
 	output := addOutputFlags(command, formatTable, formatJSON, formatYAML)
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		if !*live && *principal != "" {
+		if !*readsAWS && *principal != "" {
 			return errors.New("--principal needs --live")
 		}
-		if !*live && aws != (awsFlags{}) {
+		if !*readsAWS && aws != (awsFlags{}) {
 			return errors.New("--profile and --region need --live")
 		}
 		connection, err := stored.Connect(cluster.kubeconfig, cluster.context)
@@ -47,9 +51,14 @@ Exit status: 0 no problem, though there may be warnings; 1 a problem; 2 the clus
 		if err != nil {
 			return err
 		}
-		if *live {
+		if only != "" {
+			if err := manifest.Narrow(only, site.Objects); err != nil {
+				return err
+			}
+		}
+		if *readsAWS {
 			input := plan.Input{Pools: site.Objects.Pools}
-			if site.AWSError = aws.read(command, &input, true); site.AWSError == nil {
+			if site.AWSError = aws.read(command, &input, live.Options{Stored: true}); site.AWSError == nil {
 				if site.Plan, err = plan.Make(input); err != nil {
 					return err
 				}

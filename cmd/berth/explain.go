@@ -49,7 +49,7 @@ POOL is a pool's name, or NAMESPACE/NAME. The input and the exit status are thos
 		}
 		err = output.print(command.OutOrStdout(), p, func(page *terminal.Page) {
 			for i := range p.Pools {
-				report.Explain(page, &p.Pools[i])
+				report.Explain(page, &p.Pools[i], p.Compared)
 			}
 		})
 		if err == nil && p.Tally().NotPlaced > 0 {

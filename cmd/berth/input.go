@@ -2,12 +2,14 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/cluster-api-berth/berth/internal/capa"
 	"github.com/cluster-api-berth/berth/internal/cli/live"
 	"github.com/cluster-api-berth/berth/internal/cli/manifest"
 	"github.com/cluster-api-berth/berth/internal/cli/plan"
@@ -35,12 +37,12 @@ func (f *awsFlags) open(command *cobra.Command) (*live.Account, error) {
 }
 
 // read completes a plan's input from AWS.
-func (f *awsFlags) read(command *cobra.Command, input *plan.Input, fromCluster bool) error {
+func (f *awsFlags) read(command *cobra.Command, input *plan.Input, options live.Options) error {
 	account, err := f.open(command)
 	if err != nil {
 		return err
 	}
-	notes, err := account.Read(command.Context(), input, fromCluster)
+	notes, err := account.Read(command.Context(), input, options)
 	note(command, notes...)
 	return err
 }
@@ -50,57 +52,91 @@ type objectFlags struct {
 	clusterFlags
 	files       []string
 	namespace   string
+	cluster     string
 	fromCluster bool
+	// identities has --from-cluster read CAPA's identities too.
+	identities bool
 	// expandClasses is off where the pools are looked up by name, since those of a ClusterClass get random ones.
 	expandClasses bool
+	// connection is set once --from-cluster has been read.
+	connection *stored.Cluster
 }
 
 func (f *objectFlags) add(command *cobra.Command) {
 	addFilesFlag(command, &f.files, "manifests and EC2 descriptions")
 	command.Flags().BoolVar(&f.fromCluster, "from-cluster", false, "read the objects of the management cluster; those of -f take their place")
 	command.Flags().StringVarP(&f.namespace, "namespace", "n", "", "the namespace of objects that name none, and the only one that --from-cluster reads")
+	addClusterFlag(command, &f.cluster)
 	f.clusterFlags.add(command)
+}
+
+func addClusterFlag(command *cobra.Command, name *string) {
+	command.Flags().StringVar(name, "cluster", "", "cover only the Cluster of this `name`, or NAMESPACE/NAME")
 }
 
 func (f *objectFlags) given() bool { return len(f.files) > 0 || f.fromCluster }
 
 func (f *objectFlags) load(command *cobra.Command) (*manifest.Set, *manifest.Resolved, error) {
-	switch {
-	case !f.given():
-		return nil, nil, errors.New("no input; give manifests with -f, or use --from-cluster")
-	case !f.fromCluster && f.clusterFlags != clusterFlags{}:
-		return nil, nil, errors.New("--kubeconfig and --context need --from-cluster")
-	}
-	set, err := loadFiles(command, f.files, nil)
+	set, err := f.read(command)
 	if err != nil {
 		return nil, nil, err
 	}
-	if f.expandClasses && !f.fromCluster {
-		if err := set.ExpandClasses(command.Context()); err != nil {
-			return nil, nil, err
+	resolved, err := f.resolve(command, set, nil)
+	return set, resolved, err
+}
+
+func (f *objectFlags) read(command *cobra.Command) (*manifest.Set, error) {
+	switch {
+	case !f.given():
+		return nil, errors.New("no input; give manifests with -f, or use --from-cluster")
+	case !f.fromCluster && f.clusterFlags != clusterFlags{}:
+		return nil, errors.New("--kubeconfig and --context need --from-cluster")
+	}
+	set, err := loadFiles(command, f.files, nil)
+	switch {
+	case err != nil:
+	case f.fromCluster:
+		err = f.addStored(command.Context(), set)
+	case f.expandClasses:
+		err = set.ExpandClasses(command.Context())
+	}
+	return set, err
+}
+
+func (f *objectFlags) addStored(ctx context.Context, set *manifest.Set) (err error) {
+	if f.connection, err = stored.Connect(f.kubeconfig, f.context); err != nil {
+		return err
+	}
+	objects, err := f.connection.PlacementObjects(ctx, f.namespace)
+	if err != nil {
+		return err
+	}
+	if f.identities {
+		roles, err := f.connection.List(ctx, capa.InfrastructureGroupVersion.WithKind(capa.RoleIdentityKind).GroupKind())
+		if err != nil {
+			return err
+		}
+		for _, role := range roles {
+			objects = append(objects, role.Object)
 		}
 	}
+	return set.AddStored(ctx, objects)
+}
+
+// resolve narrows the objects to --cluster, and with them base, which may be nil.
+func (f *objectFlags) resolve(command *cobra.Command, set *manifest.Set, base *manifest.Resolved) (*manifest.Resolved, error) {
 	namespace := f.namespace
-	if f.fromCluster {
-		cluster, err := stored.Connect(f.kubeconfig, f.context)
-		if err != nil {
-			return nil, nil, err
-		}
-		objects, err := cluster.PlacementObjects(command.Context(), f.namespace)
-		if err != nil {
-			return nil, nil, err
-		}
-		if err := set.AddStored(command.Context(), objects); err != nil {
-			return nil, nil, err
-		}
-		namespace = cmp.Or(namespace, cluster.Namespace)
+	if f.connection != nil {
+		namespace = cmp.Or(namespace, f.connection.Namespace)
 	}
 	resolved, err := set.Resolve(namespace)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	note(command, resolved.Notes...)
-	return set, resolved, nil
+	if note(command, resolved.Notes...); f.cluster == "" {
+		return resolved, nil
+	}
+	return resolved, manifest.Narrow(f.cluster, resolved, cmp.Or(base, &manifest.Resolved{}))
 }
 
 // loadCluster reads files for a command that works on one cluster, which is nil if they have none.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -70,6 +71,7 @@ func newCAPASite(t *testing.T) capaSite {
 	request := infrav1.SubnetRequest{AvailabilityZones: []string{"us-east-1a", "us-east-1b"}, AvailabilityZoneSubnetType: infrav1.SubnetTypePrivate}
 	group, nodegroup := stack.NewPool("group"), stack.NewManagedPool("nodes")
 	group.Spec.SubnetRequest, group.Finalizers = request, []string{infrav1.MachinePoolFinalizer}
+	group.Spec.AWSLaunchTemplate.InstanceType = "t3.large"
 	nodegroup.Spec.SubnetRequest, nodegroup.Finalizers = request, []string{infrav1.ManagedMachinePoolFinalizer}
 	must(s.cluster.CreatePool(ctx, stack.Pool{Infrastructure: group, Replicas: 4}))(t)
 	must(s.cluster.CreatePool(ctx, stack.Pool{Infrastructure: nodegroup, Replicas: 2}))(t)
@@ -78,7 +80,10 @@ func newCAPASite(t *testing.T) capaSite {
 	must(ec2.NewFromConfig(s.cloud.Config()).CreateLaunchTemplate(ctx, &ec2.CreateLaunchTemplateInput{
 		LaunchTemplateName: new("group"),
 		TagSpecifications:  []ec2types.TagSpecification{{ResourceType: "launch-template", Tags: []ec2types.Tag{{Key: &owned, Value: new("owned")}}}},
-		LaunchTemplateData: &ec2types.RequestLaunchTemplateData{ImageId: new(awsfake.DefaultImage), InstanceType: "t3.large"},
+		LaunchTemplateData: &ec2types.RequestLaunchTemplateData{
+			ImageId: new(awsfake.DefaultImage), InstanceType: "t3.large",
+			SecurityGroupIds: []string{s.cluster.Network.SecurityGroups["node"], s.cluster.Network.SecurityGroups["node-eks-additional"]},
+		},
 	}))(t)
 	must(autoscaling.NewFromConfig(s.cloud.Config()).CreateAutoScalingGroup(ctx, &autoscaling.CreateAutoScalingGroupInput{
 		AutoScalingGroupName: new("group"), MinSize: new(int32(4)), MaxSize: new(int32(4)), VPCZoneIdentifier: new(strings.Join(subnets, ",")),
@@ -101,7 +106,8 @@ metadata:
 spec:
   availabilityZones: [us-east-1a, us-east-1c]
   availabilityZoneSubnetType: private
-  awsLaunchTemplate: {instanceType: t3.large}
+  maxSize: 10
+  awsLaunchTemplate: {instanceType: t3.large, ami: {id: ` + awsfake.DefaultImage + `}}
 `
 
 func TestPlanAgainstWhatRuns(t *testing.T) {
@@ -133,7 +139,8 @@ func TestPlanAgainstWhatRuns(t *testing.T) {
 		if len(s.cloud.Calls()) != calls {
 			t.Error("a plan without --live called AWS")
 		}
-		if diff := cmp.Diff(string(must(os.ReadFile(path))(t)), berth("", "snapshot", "--vpc", s.cluster.Network.VPCID).stdout); diff != "" {
+		timeless := func(snapshot string) string { return regexp.MustCompile(`"Time": .*`).ReplaceAllString(snapshot, "") }
+		if diff := cmp.Diff(timeless(readFile(t, path)), timeless(berth("", "snapshot", "--vpc", s.cluster.Network.VPCID).stdout)); diff != "" {
 			t.Errorf("two snapshots differ:\n%s", diff)
 		}
 		berth("", "snapshot", "--vpc", "vpc-typo").want(t, exitBadInput, "vpc-typo has no subnets")
@@ -151,13 +158,11 @@ func TestPlanAgainstWhatRuns(t *testing.T) {
 			t.Errorf("printed %s", got.stdout)
 		}
 	})
-	var called []string
+	s.planChanges(t)
 	for _, call := range s.cloud.Calls() {
-		called = append(called, call.Service+":"+call.Action)
-	}
-	slices.Sort(called)
-	if diff := cmp.Diff(slices.Compact(called), iampolicy.Plan().Calls()); diff != "" || len(s.cloud.Calls().Writes()) > 0 {
-		t.Errorf("the calls are not just the reads of the plan policy: %v\n%s", s.cloud.Calls().Writes().Actions(), diff)
+		if action := call.Service + ":" + call.Action; call.Write || !slices.Contains(iampolicy.Plan().Calls(), action) {
+			t.Errorf("%s is not a read of the plan policy", action)
+		}
 	}
 	t.Run("carve reads the VPC's ranges", func(t *testing.T) {
 		berth("", "carve", "--live", "--region", "us-east-1", "--vpc", s.cluster.Network.VPCID, "--zones", "us-east-1a", "--role", "more=/24").want(t, 0, "10.0.96.0/24")
@@ -169,6 +174,7 @@ func TestPlanAgainstWhatRuns(t *testing.T) {
 		}))(t)
 		live("").want(t, 0, "group is new", "would not adopt")
 	})
+	t.Run("two accounts", s.planTwoAccounts)
 }
 
 // TestTheManagerDoesWhatThePlanSays follows a user from CAPA: adoption moves nothing, and an approved move ends where the plan said.

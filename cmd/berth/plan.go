@@ -2,113 +2,142 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cluster-api-berth/berth/internal/cli/plan"
 	"github.com/cluster-api-berth/berth/internal/cli/report"
 	"github.com/cluster-api-berth/berth/internal/cli/terminal"
-	"github.com/cluster-api-berth/berth/internal/pool/forecast"
+	"github.com/cluster-api-berth/berth/internal/pool/rehearse"
 )
 
-// planFlags are those that plan and explain share.
-type planFlags struct {
-	objects      objectFlags
-	aws          awsFlags
-	live         bool
-	withoutZones []string
-	podAddresses *choice
-}
-
-func addPlanFlags(command *cobra.Command) *planFlags {
-	f := &planFlags{}
-	f.objects.add(command)
-	f.aws.add(command)
-	command.Flags().BoolVar(&f.live, "live", false, "read the network and the running groups from AWS; nothing is changed")
-	command.Flags().StringSliceVar(&f.withoutZones, "without-zone", nil, "show what the loss of a `zone` does; may be repeated")
-	f.podAddresses = addChoice(command, "pod-addresses", "", "how pods get addresses, in place of what the clusters say", "",
-		string(forecast.NodesOnly), string(forecast.SecondaryAddresses), string(forecast.Prefixes))
-	return f
-}
-
-func (f *planFlags) makePlan(command *cobra.Command) (*plan.Plan, error) {
-	if !f.live && f.aws != (awsFlags{}) {
-		return nil, errors.New("--profile and --region need --live")
-	}
-	f.objects.expandClasses = !f.live
-	set, resolved, err := f.objects.load(command)
-	if err != nil {
-		return nil, err
-	}
-	if len(resolved.Pools) == 0 {
-		return nil, errors.New("the input has no AWSMachinePool or AWSManagedMachinePool; " +
-			"for a ClusterClass, list them in the Cluster's spec.topology.workers.machinePools, and with --live add --from-cluster")
-	}
-	input := plan.Input{
-		Pools: resolved.Pools, Source: plan.FromFiles(set.Descriptions), WithoutZones: f.withoutZones, PodAddresses: forecast.Mode(f.podAddresses.value),
-	}
-	if f.live {
-		if len(set.EC2.Subnets)+len(set.EC2.RouteTables) > 0 {
-			note(command, "--live takes the place of the EC2 descriptions in the files")
-		}
-		if err := f.aws.read(command, &input, f.objects.fromCluster); err != nil {
-			return nil, err
-		}
-	}
-	p, err := plan.Make(input)
-	if err == nil {
-		note(command, p.Notes...)
-	}
-	return p, err
-}
+const formatMarkdown = "markdown"
 
 func newPlanCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "plan -f FILE...",
-		Short: "Show the subnets that each pool gets, before anything is applied",
+		Short: "Show each pool's subnets and what a change would do, before anything is applied",
 		Long: `Show the subnets that each pool gets, and the addresses that the pools need there.
+With --base or --live, also show what the manager would do, and which nodes it would replace.
 
--f takes manifests, a file from "berth snapshot", and the JSON that these print, in any order:
+-f and --base take manifests, a file from "berth snapshot", and the JSON that these print, in any order:
 aws ec2 describe-subnets, describe-route-tables, describe-availability-zones,
 describe-instance-type-offerings and describe-instance-types.
-Without --live or --from-cluster, no connection is opened.
+Without --live, --from-cluster or --workload-kubeconfig, no connection is opened.
 
-Exit status: 0 every pool is placed; 1 one is not or, with --strict, has a warning;
+Exit status: 0 every pool is placed; 1 one is not, matches --fail-on or, with --strict, has a warning;
 2 bad input or usage, or a read failed; 3 with --detailed-exitcode, a pool would move.`,
 		Example: `  berth plan -f cluster/ -f network.json
-  helm template my-cluster | berth plan -f - --live -o markdown
+  berth plan --base old/ -f new/ --fail-on ReplaceNodes,Delete,Refused
+  helm template my-cluster | berth plan -f - --from-cluster --live -o markdown
   berth plan --from-cluster --live --without-zone us-east-1b`,
 		Args: noArguments,
 	}
 	flags := addPlanFlags(command)
-	output := addOutputFlags(command, formatTable, formatJSON, formatYAML, "markdown", "svg")
-	strict := command.Flags().Bool("strict", false, "exit with 1 if a pool has a warning")
-	detailed := command.Flags().Bool("detailed-exitcode", false, "exit with 3 if a running pool is not where the rules put it")
+	output := addOutputFlags(command, formatTable, formatJSON, formatYAML, formatMarkdown, "svg")
+	verdict := addVerdictFlags(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		if *detailed && !flags.live && len(flags.withoutZones) == 0 {
-			return errors.New("--detailed-exitcode needs something to compare with: add --live or --without-zone")
+		var p *plan.Plan
+		err := verdict.check(flags.compares())
+		if err == nil {
+			p, err = flags.makePlan(command)
 		}
-		p, err := flags.makePlan(command)
-		if err != nil {
-			return err
+		if err == nil {
+			err = verdict.prepare(p)
 		}
-		switch out := command.OutOrStdout(); output.format.value {
-		case "markdown":
+		switch out, format := command.OutOrStdout(), output.format.value; {
+		case err != nil && format == formatMarkdown:
+			// Nobody reads the log of a job that posts its output.
+			err = errors.Join(err, report.MarkdownError(out, err))
+		case err != nil:
+		case format == formatMarkdown:
 			err = report.Markdown(out, p)
-		case "svg":
+		case format == "svg":
 			err = report.SVG(out, p)
 		default:
 			err = output.print(out, p, func(page *terminal.Page) { report.Table(page, p) })
 		}
-		switch tally := p.Tally(); {
-		case err != nil:
+		if err != nil {
 			return err
-		case tally.NotPlaced > 0 || *strict && tally.Warned > 0:
-			return exitError{status: exitFailed}
-		case *detailed && tally.Moving > 0:
-			return exitError{status: exitWouldMove}
 		}
-		return nil
+		return verdict.on(p)
 	}
 	return command
+}
+
+// verdictFlags choose a plan's exit status.
+type verdictFlags struct {
+	strict, detailed bool
+	failOn, ignore   []string
+}
+
+func addVerdictFlags(command *cobra.Command) *verdictFlags {
+	f, set := &verdictFlags{}, command.Flags()
+	var effects []string
+	for _, effect := range plan.Effects {
+		effects = append(effects, string(effect))
+	}
+	set.BoolVar(&f.strict, "strict", false, "exit with 1 if a pool has a warning")
+	set.BoolVar(&f.detailed, "detailed-exitcode", false, "exit with 3 if a running pool is not where the rules put it")
+	set.StringSliceVar(&f.failOn, "fail-on", nil, "exit with 1 if a pool has one of these `words`: a warning's reason, or an effect: "+strings.Join(effects, ", "))
+	set.StringSliceVar(&f.ignore, "ignore", nil, "leave out the warnings and refusals that have one of these `reasons`")
+	cobra.CheckErr(command.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(append(effects, plan.Reasons()...), cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(command.RegisterFlagCompletionFunc("ignore", cobra.FixedCompletions(plan.Reasons(), cobra.ShellCompDirectiveNoFileComp)))
+	return f
+}
+
+func isEffect(word string) bool { return slices.Contains(plan.Effects, rehearse.Effect(word)) }
+
+// check refuses a condition that could never hold.
+func (f *verdictFlags) check(compares bool) error {
+	const advice = "needs something to compare with: add --live or --without-zone, or --base"
+	f.failOn, f.ignore = trimmed(f.failOn), trimmed(f.ignore)
+	if f.detailed && !compares {
+		return errors.New("--detailed-exitcode " + advice)
+	}
+	for _, word := range f.failOn {
+		if isEffect(word) && word != string(rehearse.Refused) && !compares {
+			return fmt.Errorf("--fail-on %s %s", word, advice)
+		}
+		if slices.Contains(f.ignore, word) {
+			return fmt.Errorf("%s is in both --fail-on and --ignore; remove one", word)
+		}
+	}
+	return nil
+}
+
+func (f *verdictFlags) prepare(p *plan.Plan) error {
+	for _, word := range f.failOn {
+		if err := p.CheckReason(word); err != nil && !isEffect(word) {
+			return fmt.Errorf("--fail-on: %w; the effects are %s", err, strings.Trim(fmt.Sprint(plan.Effects), "[]"))
+		}
+	}
+	for _, word := range f.ignore {
+		if err := p.CheckReason(word); err != nil {
+			return fmt.Errorf("--ignore: %w", err)
+		}
+	}
+	p.Ignore(f.ignore)
+	return nil
+}
+
+func (f *verdictFlags) on(p *plan.Plan) error {
+	var matches []error
+	for _, word := range f.failOn {
+		if pools := p.Matching(word); len(pools) > 0 {
+			matches = append(matches, fmt.Errorf("--fail-on %s: %s", word, report.Some(pools)))
+		}
+	}
+	switch tally := p.Tally(); {
+	case len(matches) > 0:
+		return failed(errors.Join(matches...))
+	case tally.NotPlaced > 0 || f.strict && tally.Warned > 0:
+		return exitError{status: exitFailed}
+	case f.detailed && tally.Moving > 0:
+		return exitError{status: exitWouldMove}
+	}
+	return nil
 }

@@ -11,10 +11,11 @@ func newSnapshotCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "snapshot",
 		Short: "Save the facts that a plan needs from AWS in one file",
-		Long: `Save subnets, route tables, zones, offerings and instance limits in one file for "berth plan -f",
-so that CI needs no credentials. Nothing in AWS is changed.
+		Long: `Save subnets, route tables, zones, offerings and instance types in one file for "berth plan -f",
+so that CI needs no credentials. The file records its account, regions and time.
+Nothing in AWS is changed.
 
-With -f or --from-cluster it covers the regions and VPCs of those clusters.
+With -f or --from-cluster it covers the regions and VPCs of those clusters, or of --cluster alone.
 Otherwise it covers one region: all its VPCs, or those of --vpc.`,
 		Example: "  berth snapshot --region us-east-1 --vpc vpc-0a1b2c3d > network.json\n  berth snapshot -f cluster/ --output-file network.json",
 		Args:    noArguments,
@@ -34,6 +35,8 @@ Otherwise it covers one region: all its VPCs, or those of --vpc.`,
 		switch {
 		case objects.given() && len(*vpcs) > 0:
 			return errors.New("--vpc cannot go with -f or --from-cluster, whose clusters name the VPCs")
+		case !objects.given() && objects.cluster != "":
+			return errors.New("--cluster needs -f or --from-cluster")
 		case objects.given():
 			_, resolved, err := objects.load(command)
 			if err != nil {

@@ -84,6 +84,23 @@ func (m *Manager) RunsAll() bool {
 	return mode == handover.All || mode != handover.HandedOver && len(m.record) == 0
 }
 
+// Has says that the manager runs with a flag that needs no value.
+func (m *Manager) Has(flag string) bool {
+	if m.Deployment == nil {
+		return false
+	}
+	on := false
+	for i := range m.Deployment.Spec.Template.Spec.Containers {
+		container := &m.Deployment.Spec.Template.Spec.Containers[i]
+		for _, argument := range slices.Concat(container.Command, container.Args) {
+			if name, value, _ := strings.Cut(argument, "="); name == flag {
+				on, _ = strconv.ParseBool(cmp.Or(value, "true"))
+			}
+		}
+	}
+	return on
+}
+
 // ManagerOf returns the manager whose --namespace and --watch-filter take in a pool, or nil.
 func (s *Site) ManagerOf(pool metav1.Object) *Manager {
 	at := slices.IndexFunc(s.Managers, func(m Manager) bool { return watches(m.Deployment, pool) })

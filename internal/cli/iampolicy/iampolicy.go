@@ -52,7 +52,13 @@ const (
 )
 
 // Plan is the policy for plan, explain and doctor with --live, and for snapshot.
-func Plan() Policy { return policy(allow("Read", everything, readNetwork+readRunning)) }
+func Plan() Policy {
+	return policy(
+		allow("Read", everything, readNetwork+readRunning+` autoscaling:DescribeInstanceRefreshes autoscaling:DescribeLifecycleHooks ec2:DescribeImages
+			ec2:DescribeSecurityGroups ec2:DescribeVpcs eks:DescribeUpdate iam:GetRole iam:ListAttachedRolePolicies sts:GetCallerIdentity`),
+		allow("ReadImageIDs", "arn:*:ssm:*:*:parameter/aws/service/*", "ssm:GetParameter"),
+	)
+}
 
 // Carve is the policy for carve with --live and --apply.
 func Carve() Policy {

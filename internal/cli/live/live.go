@@ -5,15 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cluster-api-berth/berth/internal/cli/manifest"
 	"github.com/cluster-api-berth/berth/internal/cli/plan"
 	"github.com/cluster-api-berth/berth/internal/cloud/awsclient"
 	"github.com/cluster-api-berth/berth/internal/cloud/awserr"
+	"github.com/cluster-api-berth/berth/internal/digest"
 	"github.com/cluster-api-berth/berth/internal/pool/translate"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/network"
 )
@@ -30,7 +35,12 @@ func Open(ctx context.Context, profile, region string) (*Account, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the AWS settings: %w", err)
 	}
-	return &Account{config: loaded, regions: map[string]*awsclient.Clients{}}, nil
+	return NewAccount(loaded), nil
+}
+
+// NewAccount returns the account that a configuration reaches.
+func NewAccount(config aws.Config) *Account {
+	return &Account{config: config, regions: map[string]*awsclient.Clients{}}
 }
 
 // Region returns the given region or, if that is empty, the one in the settings.
@@ -47,7 +57,7 @@ func (a *Account) Region(region string) (string, error) {
 // Clients returns the clients for a region.
 func (a *Account) Clients(region string) *awsclient.Clients {
 	if a.regions[region] == nil {
-		a.regions[region] = awsclient.New(a.config, awsclient.Identity{Name: "user"}, region)
+		a.regions[region] = awsclient.New(a.config, user, region)
 	}
 	return a.regions[region]
 }
@@ -57,52 +67,96 @@ func Failure(region string, err error) error {
 	return fmt.Errorf("AWS in %s: %s", region, awserr.Words(err))
 }
 
-// Read fills in the Source and Running of an input for its Pools, and returns
-// remarks on what it found. With stored set, pools came from a management
-// cluster, which tells whether CAPA made their groups. Else any may have.
-func (a *Account) Read(ctx context.Context, input *plan.Input, stored bool) (notes []string, err error) {
-	var regions []string
-	byRegion := map[string][]int{}
+// Options say how a plan's input is read.
+type Options struct {
+	// Stored says that the pools came from a management cluster, which tells whether CAPA made their groups. Else any may have.
+	Stored bool
+	// AssumeIdentities reads each cluster's account through the roles of its identityRef.
+	AssumeIdentities bool
+	// Secrets, if set, reads bootstrap data from the management cluster.
+	Secrets client.Reader
+}
+
+// Read fills in the Source and Live of an input for its Pools, and returns remarks on what it found.
+func (a *Account) Read(ctx context.Context, input *plan.Input, options Options) (notes []string, err error) {
+	var readers []*regionReader
+	byAccount, byCluster := map[string]*regionReader{}, map[*manifest.Cluster]*regionReader{}
 	for i := range input.Pools {
 		pool := &input.Pools[i]
 		// Offline such a name does no harm. Here it would make a running pool look new.
 		if name := pool.Namespace + "/" + pool.Cluster.Name + "/" + pool.Name; strings.Contains(name, "${") {
 			return nil, fmt.Errorf("%s cannot be looked up in AWS; set the variables in its name", name)
 		}
-		region, err := a.Region(pool.Cluster.Infrastructure.Region)
-		if err != nil {
-			return nil, err
+		if byCluster[pool.Cluster] == nil {
+			identity, region, err := a.route(pool.Cluster, options)
+			if err != nil {
+				return nil, err
+			}
+			key := digest.Of(identity) + region
+			if byAccount[key] == nil {
+				byAccount[key] = &regionReader{Options: options, config: a.configFor(identity, region), region: region, input: input}
+				byAccount[key].clients = awsclient.New(byAccount[key].config, user, region)
+				readers = append(readers, byAccount[key])
+			}
+			byCluster[pool.Cluster] = byAccount[key]
 		}
-		if byRegion[region] == nil {
-			regions = append(regions, region)
-		}
-		byRegion[region] = append(byRegion[region], i)
+		byCluster[pool.Cluster].indexes = append(byCluster[pool.Cluster].indexes, i)
 	}
 	facts := map[*manifest.Cluster]plan.Reported{}
 	input.Source = func(cluster *manifest.Cluster) plan.Reported { return facts[cluster] }
-	input.Running = make([]*plan.Running, len(input.Pools))
-	for _, region := range regions {
-		r := regionReader{clients: a.Clients(region), input: input, indexes: byRegion[region], stored: stored}
+	input.Live = make([]plan.Seen, len(input.Pools))
+	for _, r := range readers {
 		if err := r.readNetworks(ctx, facts); err != nil {
-			return nil, Failure(region, err)
+			return nil, Failure(r.region, err)
 		}
-		if err := r.readRunning(ctx); err != nil {
-			return nil, Failure(region, err)
+		if err := r.observeAll(ctx, facts); err != nil {
+			return nil, err
 		}
 		notes = append(notes, r.notes...)
 	}
-	return notes, nil
+	return slices.Compact(slices.Sorted(slices.Values(notes))), nil
 }
 
-// regionReader reads for the pools of one region, in calls that they share.
+// user stands for the credentials that a configuration has already.
+var user = awsclient.Identity{Name: "user"}
+
+// route returns the way to a cluster's account, and its region.
+func (a *Account) route(cluster *manifest.Cluster, options Options) (awsclient.Identity, string, error) {
+	identity := user
+	region, err := a.Region(cluster.Infrastructure.Region)
+	if err != nil || !options.AssumeIdentities {
+		return identity, region, err
+	}
+	roles, err := cluster.Roles()
+	for i := range roles {
+		role := &roles[i]
+		identity.Roles = append(identity.Roles, awsclient.Role{
+			ARN: role.RoleARN, ExternalID: role.ExternalID, SessionName: role.SessionName, InlinePolicy: role.InlinePolicy,
+			PolicyARNs: role.PolicyARNs, Duration: time.Duration(role.DurationSeconds) * time.Second,
+		})
+	}
+	return identity, region, err
+}
+
+// configFor lets all of an account's reads share one session of its role.
+func (a *Account) configFor(identity awsclient.Identity, region string) aws.Config {
+	config := a.config.Copy()
+	config.Credentials = awsclient.New(a.config, identity, region).Credentials
+	return config
+}
+
+// regionReader reads for the pools of one account and region, in calls that they share.
 type regionReader struct {
+	Options
+	config  aws.Config
+	region  string
 	clients *awsclient.Clients
 	input   *plan.Input
 	indexes []int
-	stored  bool
-	notes   []string
-	// namesakes holds the pools whose name is that of another's group.
-	namesakes map[*manifest.Pool]bool
+
+	// mu guards notes.
+	mu    sync.Mutex
+	notes []string
 }
 
 func (r *regionReader) readNetworks(ctx context.Context, facts map[*manifest.Cluster]plan.Reported) (err error) {
@@ -117,6 +171,9 @@ func (r *regionReader) readNetworks(ctx context.Context, facts map[*manifest.Clu
 		}
 		named[pool.Cluster] = append(named[pool.Cluster], translated.Request.SubnetIDs...)
 		instanceTypes = append(instanceTypes, translated.Request.InstanceTypes...)
+		if named := r.input.Desired(pool).InstanceType(); named != "" {
+			instanceTypes = append(instanceTypes, named)
+		}
 	}
 	var regional plan.Reported
 	if regional.Zones, err = network.ReadZones(ctx, r.clients.EC2); err != nil {

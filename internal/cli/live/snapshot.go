@@ -8,21 +8,26 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"github.com/cluster-api-berth/berth/internal/cli/manifest"
+	"github.com/cluster-api-berth/berth/internal/cloud/awserr"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/network"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/subnets"
 )
 
 // Snapshot returns, as one JSON value in the form that the AWS command line
 // prints, the facts of some VPCs in each region, or of all where none is given.
 // It is sorted, so that two snapshots can be compared.
 func (a *Account) Snapshot(ctx context.Context, vpcsByRegion map[string][]string) ([]byte, error) {
-	var all network.Description
-	for _, region := range slices.Sorted(maps.Keys(vpcsByRegion)) {
-		d, err := network.Describe(ctx, a.Clients(region).EC2, vpcsByRegion[region])
+	var all manifest.Description
+	all.Snapshot = manifest.Snapshot{Regions: slices.Sorted(maps.Keys(vpcsByRegion)), Time: time.Now().UTC().Truncate(time.Second)}
+	for _, region := range all.Snapshot.Regions {
+		d, err := a.describe(ctx, region, vpcsByRegion[region], &all.Snapshot)
 		if err != nil {
 			return nil, Failure(region, err)
 		}
@@ -32,12 +37,13 @@ func (a *Account) Snapshot(ctx context.Context, vpcsByRegion map[string][]string
 			}
 		}
 		all.Subnets, all.RouteTables = append(all.Subnets, d.Subnets...), append(all.RouteTables, d.RouteTables...)
-		all.AvailabilityZones = append(all.AvailabilityZones, d.AvailabilityZones...)
+		all.AvailabilityZones, all.Vpcs = append(all.AvailabilityZones, d.AvailabilityZones...), append(all.Vpcs, d.Vpcs...)
 		all.InstanceTypeOfferings = append(all.InstanceTypeOfferings, d.InstanceTypeOfferings...)
 		for _, t := range d.InstanceTypeFacts() {
-			all.InstanceTypes = append(all.InstanceTypes, addressLimits(t))
+			all.InstanceTypes = append(all.InstanceTypes, essentials(t))
 		}
 	}
+	sortBy(all.Vpcs, func(v types.Vpc) string { return aws.ToString(v.VpcId) })
 	sortBy(all.Subnets, func(s types.Subnet) string { return aws.ToString(s.SubnetId) })
 	sortBy(all.RouteTables, func(t types.RouteTable) string { return aws.ToString(t.RouteTableId) })
 	sortBy(all.AvailabilityZones, func(z types.AvailabilityZone) string { return aws.ToString(z.ZoneName) })
@@ -49,21 +55,45 @@ func (a *Account) Snapshot(ctx context.Context, vpcsByRegion map[string][]string
 	return withoutNulls(all)
 }
 
+// describe also notes the account in snapshot.
+func (a *Account) describe(ctx context.Context, region string, vpcIDs []string, snapshot *manifest.Snapshot) (*network.Description, error) {
+	clients := a.Clients(region)
+	d, err := network.Describe(ctx, clients.EC2, vpcIDs)
+	if err != nil {
+		return nil, err
+	}
+	// Only carve needs the VPCs' ranges, and it says so if they are missing.
+	if d.Vpcs, err = subnets.ReadVPCs(ctx, clients.EC2); err != nil && !awserr.Denied(err) {
+		return nil, err
+	}
+	d.Vpcs = slices.DeleteFunc(d.Vpcs, func(vpc types.Vpc) bool { return len(vpcIDs) > 0 && !slices.Contains(vpcIDs, aws.ToString(vpc.VpcId)) })
+	caller, err := clients.STS.GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+	if err != nil {
+		return nil, err
+	}
+	snapshot.Account = aws.ToString(caller.Account)
+	return d, nil
+}
+
 func sortBy[T any](items []T, key func(T) string) {
 	slices.SortFunc(items, func(a, b T) int { return cmp.Compare(key(a), key(b)) })
 }
 
-// addressLimits keeps what the forecast reads of a description that is some 3 kB long.
-func addressLimits(t network.InstanceType) types.InstanceTypeInfo {
+// essentials keeps what a plan reads of a description that is some 3 kB long.
+func essentials(t network.InstanceType) types.InstanceTypeInfo {
 	count := func(n int) *int32 { return new(int32(n)) }
+	processor := &types.ProcessorInfo{}
+	for _, architecture := range t.Architectures {
+		processor.SupportedArchitectures = append(processor.SupportedArchitectures, types.ArchitectureType(architecture))
+	}
 	return types.InstanceTypeInfo{
-		InstanceType: types.InstanceType(t.Name), VCpuInfo: &types.VCpuInfo{DefaultVCpus: count(t.VCPUs)},
+		InstanceType: types.InstanceType(t.Name), VCpuInfo: &types.VCpuInfo{DefaultVCpus: count(t.VCPUs)}, ProcessorInfo: processor,
 		NetworkInfo: &types.NetworkInfo{MaximumNetworkInterfaces: count(t.Interfaces), Ipv4AddressesPerInterface: count(t.AddressesPerInterface)},
 	}
 }
 
 // withoutNulls leaves out what the SDK's types, which have no JSON tags, would print for unset fields.
-func withoutNulls(description network.Description) ([]byte, error) {
+func withoutNulls(description manifest.Description) ([]byte, error) {
 	text, err := json.Marshal(description)
 	if err != nil {
 		return nil, err

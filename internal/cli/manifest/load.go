@@ -28,6 +28,9 @@ type Set struct {
 
 	objects    []*object
 	classParts []classPart
+	related    []related
+	// base holds the objects of the manifests that the files replace.
+	base []*object
 }
 
 // Loader parses files.
@@ -61,6 +64,7 @@ type found struct {
 	others     []Other
 	objects    []*object
 	classParts []classPart
+	related    []related
 	ec2        []Description
 	notes      []string
 	problems   []error
@@ -103,7 +107,7 @@ func (l Loader) Load(ctx context.Context, files []File) (*Set, error) {
 		for _, result := range results[i] {
 			set.objects, set.Notes = append(set.objects, result.objects...), append(set.Notes, result.notes...)
 			set.Others, problems = append(set.Others, result.others...), append(problems, result.problems...)
-			set.classParts = append(set.classParts, result.classParts...)
+			set.classParts, set.related = append(set.classParts, result.classParts...), append(set.related, result.related...)
 			for j := range result.ec2 {
 				problems = append(problems, ec2.add(&set.EC2, &result.ec2[j].Description, file.Name))
 				result.ec2[j].File = file.Name
@@ -181,7 +185,7 @@ func (s *Set) AddStored(ctx context.Context, objects []map[string]any) error {
 	for _, fields := range objects {
 		f.add(ctx, fields, origin{where: "the cluster", stored: true})
 	}
-	s.objects = append(s.objects, f.objects...)
+	s.objects, s.related = append(s.objects, f.objects...), append(s.related, f.related...)
 	return joinProblems(f.problems)
 }
 

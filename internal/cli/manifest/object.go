@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -35,12 +36,18 @@ type object struct {
 	origin
 	kind string
 	meta metav1.ObjectMeta
+	// unset names a variable for which a field was dropped, if any was.
+	unset string
+	// inherited lists the annotations that only the stored object has, and nulled those that the file sets to null.
+	inherited, nulled []string
 
 	cluster        *clusterSpec
 	machinePool    *machinePoolSpec
 	infrastructure *capa.ClusterSpec
-	group          *infrav1.AWSMachinePool
-	nodegroup      *infrav1.AWSManagedMachinePool
+	// status is that of the infrastructure or, for a Cluster, has only its control plane's version.
+	status    capa.ClusterStatus
+	group     *infrav1.AWSMachinePool
+	nodegroup *infrav1.AWSManagedMachinePool
 }
 
 // reference is a reference as either version of Cluster API writes it.
@@ -53,6 +60,7 @@ type clusterSpec struct {
 	InfrastructureRef reference `json:"infrastructureRef"`
 	ControlPlaneRef   reference `json:"controlPlaneRef"`
 	Topology          *topology `json:"topology"`
+	Paused            bool      `json:"paused"`
 }
 
 type machinePoolSpec struct {
@@ -62,14 +70,16 @@ type machinePoolSpec struct {
 	Template       struct {
 		Metadata clusterv1.ObjectMeta `json:"metadata"`
 		Spec     struct {
-			InfrastructureRef reference `json:"infrastructureRef"`
-			Version           string    `json:"version"`
-			Bootstrap         struct {
-				ConfigRef      reference `json:"configRef"`
-				DataSecretName *string   `json:"dataSecretName"`
-			} `json:"bootstrap"`
+			InfrastructureRef reference     `json:"infrastructureRef"`
+			Version           string        `json:"version"`
+			Bootstrap         bootstrapSpec `json:"bootstrap"`
 		} `json:"spec"`
 	} `json:"template"`
+}
+
+type bootstrapSpec struct {
+	ConfigRef      reference `json:"configRef"`
+	DataSecretName *string   `json:"dataSecretName"`
 }
 
 func (o *object) errorf(format string, args ...any) error {
@@ -87,13 +97,26 @@ func (f *found) addObject(ctx context.Context, fields map[string]any, from origi
 	if slices.Contains(classKinds, o.kind) {
 		f.classParts = append(f.classParts, classPart{from, source})
 	}
+	if isRelated(group, o.kind) {
+		f.related = append(f.related, related{key{asWritten(source.GetNamespace()), asWritten(source.GetName()), o.kind}, from, fields})
+	}
 	// Other projects have a Cluster and a MachinePool too. Nobody else has the AWS kinds.
 	if want, read := groups[o.kind]; !read || group != "" && !strings.HasSuffix(group, want) && want == clusterv1.GroupVersion.Group {
 		return
 	}
+	annotations := mapAt(fields, "metadata", "annotations")
+	for _, name := range slices.Sorted(maps.Keys(annotations)) {
+		if annotations[name] == nil {
+			o.nulled = append(o.nulled, name)
+			delete(annotations, name)
+		}
+	}
 	var unset []unsetField
 	if from.hasUnset {
 		dropUnset(fields, "", &unset)
+	}
+	if at := slices.IndexFunc(unset, func(field unsetField) bool { return strings.HasPrefix(field.path, "spec.") }); at >= 0 && o.kind != clusterv1.ClusterKind {
+		o.unset = unset[at].variable
 	}
 	o.meta.Name, o.meta.Namespace = source.GetName(), source.GetNamespace()
 
@@ -104,7 +127,7 @@ func (f *found) addObject(ctx context.Context, fields map[string]any, from origi
 	if len(problems) == 0 {
 		problems = o.decode(ctx, fields, len(unset) > 0)
 	}
-	if _, set := mapAt(fields, "metadata", "annotations")[infrav1.ExcludeZonesAnnotation]; set && o.kind != clusterv1.ClusterKind {
+	if _, set := annotations[infrav1.ExcludeZonesAnnotation]; set && o.kind != clusterv1.ClusterKind {
 		f.notes = append(f.notes, o.errorf("the annotation %s does nothing here; put it on the Cluster, or set the pool's placement.excludeZones", infrav1.ExcludeZonesAnnotation).Error())
 	}
 	for _, field := range unset {
@@ -132,13 +155,20 @@ func (o *object) decode(ctx context.Context, fields map[string]any, incomplete b
 	switch o.kind {
 	case clusterv1.ClusterKind:
 		o.cluster, err = decodeSpec[clusterSpec](fields, &o.meta)
+		// Cluster API lists them from the oldest.
+		if versions := listAt(fields, "status", "controlPlane", "versions"); len(versions) > 0 {
+			oldest, _ := versions[0].(map[string]any)
+			o.status.Version, _ = oldest["version"].(string)
+		}
 	case machinePoolKind:
 		spec, _ := fields["spec"].(map[string]any)
 		problems = o.checkSpelling("spec", spec, "failureDomains", "clusterName", "replicas")
 		o.machinePool, err = decodeSpec[machinePoolSpec](fields, &o.meta)
 	case capa.AWSClusterKind, capa.AWSManagedControlPlaneKind:
 		problems = o.checkNetworkSpelling(fields)
-		o.infrastructure, err = decodeSpec[capa.ClusterSpec](fields, &o.meta)
+		if o.infrastructure, err = decodeSpec[capa.ClusterSpec](fields, &o.meta); err == nil && o.stored {
+			err = decodeInto(mapAt(fields, "status"), &o.status)
+		}
 	default:
 		if problems = o.checkPool(ctx, fields, incomplete); len(problems) == 0 {
 			err = o.decodePool(fields)

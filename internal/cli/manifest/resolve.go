@@ -16,13 +16,19 @@ import (
 
 // Cluster is a Cluster with the object that declares its network.
 type Cluster struct {
-	// Cluster has its metadata only.
+	// Cluster has only its metadata and spec.paused.
 	*clusterv1.Cluster
 	Infrastructure *capa.ClusterSpec
 	// InfrastructureName is that of the AWSCluster or AWSManagedControlPlane.
 	InfrastructureName string
 	// ControlPlaneName is the name of the AWSManagedControlPlane, and empty unless the cluster is on EKS.
 	ControlPlaneName string
+	// Status is the infrastructure's, and empty unless it was read from a management cluster.
+	// Its Version is the one that the control plane runs or is to run, if that is known.
+	Status capa.ClusterStatus
+
+	unset   string
+	related map[key]*related
 }
 
 // InfrastructureKind is the kind of the object that declares the network.
@@ -49,8 +55,18 @@ type Pool struct {
 	// MachinePool has only what a decision reads.
 	MachinePool *clusterv1.MachinePool
 	// Cluster is shared by the pools of a cluster.
-	Cluster *Cluster
+	Cluster   *Cluster
+	Bootstrap Bootstrap
+	// Deleted says that the pool is in the base, and not in the files that replace it.
+	Deleted bool
+	// ClusterDeleted says that of its Cluster.
+	ClusterDeleted bool
+	// Unset names a variable that is not set, for which one of its objects lacks a field.
+	Unset string
 }
+
+// Key is NAMESPACE/NAME.
+func (p *Pool) Key() string { return p.Namespace + "/" + p.Name }
 
 // Resolved is a Set with its references followed. Its lists are sorted by namespace and name.
 type Resolved struct {
@@ -106,11 +122,14 @@ type resolver struct {
 	Resolved
 	objects  map[key]*object
 	clusters map[key]*Cluster
+	related  map[key]*related
+	deleted  map[key]bool
 	problems []error
 }
 
 func (s *Set) resolveIn(namespace string) (*Resolved, error) {
 	r := resolver{Resolved: Resolved{Notes: slices.Clone(s.Notes)}, objects: make(map[key]*object, len(s.objects)), clusters: map[key]*Cluster{}}
+	r.related, r.deleted = indexRelated(s.related, namespace), map[key]bool{}
 	var keys []key
 	for _, o := range s.objects {
 		k := key{cmp.Or(o.meta.Namespace, namespace), o.meta.Name, o.kind}
@@ -123,6 +142,7 @@ func (s *Set) resolveIn(namespace string) (*Resolved, error) {
 			r.problems = append(r.problems, o.errorf("defined differently at %s; keep one, or merge them with kustomize first", earlier.where))
 		}
 	}
+	r.applyBase(s.base, namespace)
 	slices.SortFunc(keys, func(a, b key) int {
 		return cmp.Or(strings.Compare(a.namespace, b.namespace), strings.Compare(a.name, b.name), strings.Compare(a.kind, b.kind))
 	})
@@ -211,6 +231,9 @@ func (r *resolver) addPool(k key, o, owner *object) error {
 	from, to := &owner.machinePool.Template, &pool.MachinePool.Spec.Template
 	to.ObjectMeta, to.Spec.Version, to.Spec.Bootstrap.DataSecretName = from.Metadata, from.Spec.Version, from.Spec.Bootstrap.DataSecretName
 	to.Spec.Bootstrap.ConfigRef.Kind, to.Spec.Bootstrap.ConfigRef.Name = from.Spec.Bootstrap.ConfigRef.Kind, from.Spec.Bootstrap.ConfigRef.Name
+	pool.Bootstrap, pool.Unset = r.bootstrap(k.namespace, &from.Spec.Bootstrap), cmp.Or(o.unset, owner.unset, pool.Cluster.unset)
+	pool.ClusterDeleted = r.deleted[clusterKey]
+	pool.Deleted = pool.ClusterDeleted || r.deleted[k] || r.deleted[key{k.namespace, owner.meta.Name, machinePoolKind}]
 	r.Pools = append(r.Pools, pool)
 	return nil
 }
@@ -229,10 +252,19 @@ func (r *resolver) cluster(k key, o *object) (*Cluster, error) {
 	case r.objects[target] == nil:
 		return nil, r.missing(o, path, target)
 	}
-	cluster := &Cluster{Cluster: &clusterv1.Cluster{ObjectMeta: o.meta}, Infrastructure: r.objects[target].infrastructure, InfrastructureName: ref.Name}
-	cluster.Namespace = k.namespace
-	if ref.Kind == capa.AWSManagedControlPlaneKind {
+	infrastructure := r.objects[target]
+	cluster := &Cluster{
+		Cluster: &clusterv1.Cluster{ObjectMeta: o.meta}, Infrastructure: infrastructure.infrastructure, InfrastructureName: ref.Name,
+		Status: infrastructure.status, unset: infrastructure.unset, related: r.related,
+	}
+	cluster.Namespace, cluster.Spec.Paused = k.namespace, &o.cluster.Paused
+	switch controlPlane := o.cluster.ControlPlaneRef; {
+	case ref.Kind == capa.AWSManagedControlPlaneKind:
 		cluster.ControlPlaneName = ref.Name
+	case o.cluster.Topology != nil:
+		cluster.Status.Version = o.cluster.Topology.Version
+	default:
+		cluster.Status.Version = cmp.Or(r.related[key{k.namespace, controlPlane.Name, controlPlane.Kind}].text("spec", "version"), o.status.Version)
 	}
 	return cluster, nil
 }

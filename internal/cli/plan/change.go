@@ -2,10 +2,11 @@ package plan
 
 import (
 	"slices"
+	"time"
 
 	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
-	"github.com/cluster-api-berth/berth/internal/cli/manifest"
-	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
+	"github.com/cluster-api-berth/berth/internal/pool"
+	"github.com/cluster-api-berth/berth/internal/pool/rehearse"
 	"github.com/cluster-api-berth/berth/pkg/placement"
 )
 
@@ -43,93 +44,86 @@ type Change struct {
 // Differs says that a running pool is not where the rules put it.
 func (c *Change) Differs() bool { return c != nil && c.Action != Create && c.Action != Keep }
 
-// Running is a pool's group or nodegroup as it runs now.
-type Running struct {
-	SubnetIDs []string
-	Instances []Instance
-	// Held says that the pool was adopted, and may not move yet.
-	Held bool
-	// Static says that Auto Scaling's rebalancing of zones is suspended.
-	Static bool
+// running is where a pool's group or nodegroup is.
+type running struct {
+	subnetIDs []string
+	instances []placedInstance
 }
 
-// Instance is where one instance is. SubnetID is empty if that is not known.
-type Instance struct{ Zone, SubnetID string }
+// placedInstance has no subnetID if that is not known.
+type placedInstance struct{ zone, subnetID string }
 
-// supposeRunning spreads a pool's replicas as Auto Scaling would.
-func supposeRunning(pool *manifest.Pool, decision placement.Decision) *Running {
-	running := &Running{SubnetIDs: decision.SubnetIDs()}
-	replicas := 1
-	if pool.MachinePool.Spec.Replicas != nil {
-		// Cluster API's contract ends at this many instances.
-		replicas = min(int(*pool.MachinePool.Spec.Replicas), 10000)
+func runningIn(resources *pool.Resources) running {
+	var r running
+	groups := resources.Groups[:min(len(resources.Groups), 1)]
+	if current, _ := resources.Serving(); current != nil && !current.Leaving() {
+		r.subnetIDs, groups = current.SubnetIDs, current.Groups
+	} else if len(groups) > 0 {
+		r.subnetIDs = groups[0].SubnetIDs
 	}
-	zones := decision.Zones()
-	for i := 0; i < replicas && len(zones) > 0; i++ {
-		running.Instances = append(running.Instances, Instance{Zone: zones[i%len(zones)]})
+	for _, group := range groups {
+		for _, instance := range group.Instances {
+			if !instance.Leaving {
+				r.instances = append(r.instances, placedInstance{instance.Zone, resources.Instances.Value[instance.ID].SubnetID})
+			}
+		}
 	}
-	return running
+	return r
 }
 
-func compare(pool *manifest.Pool, n *Network, running *Running, decision placement.Decision, lostZones []string) *Change {
-	change := &Change{Action: Keep, Now: []Subnet{}, Added: []string{}, Removed: []string{}}
-	after := decision.SubnetIDs()
-	if running == nil {
+// compare leaves it to judge to say what becomes of a difference.
+func (r running) compare(n *Network, decision placement.Decision, lostZones []string) *Change {
+	change := &Change{Action: Keep, Now: []Subnet{}, Added: []string{}, Removed: []string{}, Instances: len(r.instances)}
+	after, zonesAfter := decision.SubnetIDs(), decision.Zones()
+	if len(r.subnetIDs) == 0 {
 		if decision.Failure == nil {
 			change.Action, change.Added = Create, after
 		}
 		return change
 	}
-	var zonesNow []string
-	for _, id := range running.SubnetIDs {
-		subnet := n.Subnet(id)
-		change.Now, zonesNow = append(change.Now, subnetOf(subnet)), append(zonesNow, subnet.Zone)
+	for _, id := range r.subnetIDs {
+		change.Now = append(change.Now, n.describe(n.Subnet(id)))
 		if decision.Failure == nil && !slices.Contains(after, id) {
 			change.Removed = append(change.Removed, id)
 		}
 	}
 	slices.SortFunc(change.Now, CompareSubnets)
-	change.Added = slices.DeleteFunc(after, func(id string) bool { return slices.Contains(running.SubnetIDs, id) })
-	change.Instances = len(running.Instances)
-	zonesAfter := decision.Zones()
-	for _, instance := range running.Instances {
-		if slices.Contains(change.Removed, instance.SubnetID) || slices.Contains(lostZones, instance.Zone) ||
-			len(change.Removed) > 0 && !slices.Contains(zonesAfter, instance.Zone) {
+	change.Added = slices.DeleteFunc(after, func(id string) bool { return slices.Contains(r.subnetIDs, id) })
+	for _, instance := range r.instances {
+		if slices.Contains(change.Removed, instance.subnetID) || slices.Contains(lostZones, instance.zone) ||
+			len(change.Removed) > 0 && !slices.Contains(zonesAfter, instance.zone) {
 			change.Affected++
 		}
 	}
-	if len(change.Added)+len(change.Removed) == 0 {
-		return change
-	}
-
-	slices.Sort(zonesNow)
-	change.Action = actionFor(pool, running)
-	if pool.Nodegroup != nil {
-		change.Replaced = change.Instances
-	} else if !running.Static && !slices.Equal(slices.Compact(zonesNow), zonesAfter) {
-		change.Replaced = rebalanced(running.Instances, zonesAfter)
+	if len(change.Added)+len(change.Removed) > 0 {
+		change.Action = Move
 	}
 	return change
 }
 
-func actionFor(pool *manifest.Pool, running *Running) Action {
-	switch {
-	case pool.Nodegroup != nil && pool.Nodegroup.Spec.SubnetChangePolicy != infrav1.SubnetChangeReplace:
-		return Report
-	case running.Held:
-		return Hold
-	case pool.Nodegroup != nil:
-		return Replace
-	default:
-		return Move
+// judge says how a pool that is not where the rules put it gets there.
+func (c *Change) judge(seen Seen, outcome *rehearse.Outcome, now time.Time) {
+	if c.Action != Move {
+		return
 	}
-}
-
-// rebalanced is the count that the controller's event gives.
-func rebalanced(instances []Instance, zones []string) int {
-	group := autoscaling.Group{Instances: make([]autoscaling.Instance, len(instances))}
-	for i, instance := range instances {
-		group.Instances[i].Zone = instance.Zone
+	drifts := slices.ContainsFunc(outcome.Obstacles, func(o pool.Obstacle) bool { return o.Reason == infrav1.SubnetDriftReason })
+	if nodegroup := seen.Desired.Nodegroup; nodegroup != nil {
+		if c.Action, c.Replaced = Replace, c.Instances; nodegroup.SubnetChangePolicy != infrav1.SubnetChangeReplace {
+			c.Action = Report
+		}
+		return
 	}
-	return group.Displaced(zones)
+	if drifts {
+		c.Action = Hold
+	}
+	// Replaced is the cost of the move alone, once nothing holds it back.
+	move := *seen.Desired
+	move.Group = new(*move.Group)
+	move.Group.RefreshPreferences, move.Group.Disruption = &infrav1.RefreshPreferences{Disable: true}, &infrav1.Disruption{Policy: move.Disruption().Policy}
+	move.Spec, move.Commands, move.Deleting = &move.Group.PoolSpec, pool.Commands{Approved: true}, false
+	for _, step := range rehearse.Run(&move, seen.Observed, now).Steps {
+		if step.Cause.Field == "subnets" {
+			c.Replaced += step.Replaces
+		}
+	}
 }

@@ -20,6 +20,8 @@ type Reported struct {
 	Zones         []placement.Zone
 	Offerings     map[string][]string
 	InstanceTypes map[string]network.InstanceType
+	// AllInstanceTypes says that a type which is absent does not exist.
+	AllInstanceTypes bool
 	// Exhaustive says that a subnet which is absent does not exist.
 	Exhaustive bool
 	// Notes say which of the given facts were not used, or are doubtful.
@@ -35,11 +37,14 @@ type Network struct {
 	// Scope is the VPC's id or, failing that, the cluster's namespace and name.
 	Scope   string
 	Assumed bool
+	// Facts is what it was merged from.
+	Facts placement.Facts
 
 	spec     *capa.ClusterSpec
 	reported Reported
 	pods     translate.PodNetwork
 	byID     map[string]placement.Subnet
+	names    map[string]string
 }
 
 // NewNetwork merges what a cluster declares with what AWS reports. A cluster
@@ -50,13 +55,34 @@ func NewNetwork(cluster *manifest.Cluster, reported Reported) *Network {
 	facts.Reported, facts.RouteTables, facts.Exhaustive = reported.Subnets, reported.RouteTables, reported.Exhaustive
 	facts.Zones, facts.Offerings, facts.Assumed = reported.Zones, reported.Offerings, assumed
 
-	n := &Network{Network: placement.NewNetwork(facts), Assumed: assumed, spec: spec, reported: reported, byID: map[string]placement.Subnet{}}
+	n := &Network{Network: placement.NewNetwork(facts), Assumed: assumed, Facts: facts, spec: spec, reported: reported, byID: map[string]placement.Subnet{}}
 	n.Scope = cmp.Or(n.VPCID(), cluster.Namespace+"/"+cluster.Name)
 	n.pods = translate.Pods(spec, cluster.ControlPlaneName != "", n.Network)
 	for _, subnet := range n.Subnets() {
 		n.byID[subnet.ID] = subnet
 	}
+	n.names = map[string]string{}
+	for i := range facts.Declared {
+		n.names[facts.Declared[i].ID] = facts.Declared[i].Tags["Name"]
+	}
+	for i := range facts.Reported {
+		if subnet := &facts.Reported[i]; n.byID[subnet.ID].ID != "" {
+			n.names[subnet.ID] = cmp.Or(subnet.Tags["Name"], n.names[subnet.ID])
+		}
+	}
 	return n
+}
+
+// NameOf returns a subnet's Name tag, if it has one that is not its id.
+func (n *Network) NameOf(id string) string {
+	if name := n.names[id]; name != id {
+		return name
+	}
+	return ""
+}
+
+func (n *Network) describe(subnet placement.Subnet) Subnet {
+	return Subnet{ID: subnet.ID, Zone: subnet.Zone, Type: subnet.Type, Name: n.NameOf(subnet.ID)}
 }
 
 // Subnet returns what is known of a subnet, which may be its id alone.

@@ -3,57 +3,134 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/cli/manifest"
+	"github.com/cluster-api-berth/berth/internal/pool"
 	"github.com/cluster-api-berth/berth/internal/pool/forecast"
 	"github.com/cluster-api-berth/berth/internal/pool/translate"
-	"github.com/cluster-api-berth/berth/pkg/placement"
 )
 
 // Input is what a plan is made from.
 type Input struct {
 	Pools  []manifest.Pool
 	Source Source
-	// Running has an entry for each pool, nil if it has nothing in AWS. It is nil itself if AWS was not asked.
-	Running []*Running
+	// Live has an entry for each pool. It is nil if AWS was not asked.
+	Live []Seen
+	// Base holds the pools that are taken to run, where AWS was not asked. SetBase sets it.
+	Base map[PoolID]*manifest.Pool
 	// WithoutZones are taken to be lost.
 	WithoutZones []string
 	// PodAddresses, if set, overrides what the clusters say of their CNI.
 	PodAddresses forecast.Mode
+	Manager      Manager
+	// Now defaults to the present.
+	Now time.Time
 }
 
-// Make places every pool, and forecasts the addresses that they need together.
-func Make(input Input) (*Plan, error) {
-	p := &Plan{Pools: make([]Pool, len(input.Pools)), Forecast: []Forecast{}, WithoutZones: input.WithoutZones}
-	networks := map[*manifest.Cluster]*Network{}
-	unknownZones := slices.Clone(input.WithoutZones)
-	var claims []forecast.Pool
+// Seen is a pool as the manager sees it.
+type Seen struct {
+	Desired  *pool.Desired
+	Observed *pool.Observed
+}
+
+// PoolID tells a pool from all others.
+type PoolID struct{ Namespace, Name, Kind string }
+
+func idOf(p *manifest.Pool) PoolID { return PoolID{p.Namespace, p.Name, p.Kind} }
+
+// SetBase takes the manifests that next replaces, and adds the pools that only they have, as deleted.
+func (input *Input) SetBase(base, next *manifest.Resolved) {
+	kept, clusters := map[PoolID]bool{}, map[[2]string]bool{}
 	for i := range input.Pools {
-		pool := &input.Pools[i]
-		n := networks[pool.Cluster]
-		if n == nil {
-			n = NewNetwork(pool.Cluster, input.Source(pool.Cluster))
-			if err := n.checkRegion(pool.Cluster); err != nil {
-				return nil, err
-			}
-			p.Notes = append(p.Notes, n.remarks(pool.Cluster)...)
-			n.pods.Mode = cmp.Or(input.PodAddresses, n.pods.Mode)
-			networks[pool.Cluster], unknownZones = n, slices.DeleteFunc(unknownZones, n.hasZone)
-		}
-		var claim forecast.Pool
-		if p.Pools[i], claim = input.place(i, n); p.Pools[i].Error == nil {
-			claims = append(claims, claim)
+		kept[idOf(&input.Pools[i])] = true
+	}
+	for _, cluster := range next.Clusters {
+		clusters[[2]string{cluster.Namespace, cluster.Name}] = true
+	}
+	input.Base, input.Pools = map[PoolID]*manifest.Pool{}, slices.Clone(input.Pools)
+	for i, old := range base.Pools {
+		if input.Base[idOf(&old)] = &base.Pools[i]; !kept[idOf(&old)] {
+			old.Deleted, old.ClusterDeleted = true, !clusters[[2]string{old.Namespace, old.Cluster.Name}]
+			input.Pools = append(input.Pools, old)
 		}
 	}
-	if len(unknownZones) > 0 {
-		return nil, fmt.Errorf("no cluster has a zone %q; a zone id needs EC2's zones or subnets", unknownZones[0])
+	slices.SortStableFunc(input.Pools, func(a, b manifest.Pool) int {
+		return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
+	})
+}
+
+// Make places every pool, says what the manager would do with it, and forecasts the addresses that the pools need together.
+func Make(input Input) (*Plan, error) {
+	p := &Plan{Pools: make([]Pool, len(input.Pools)), Forecast: []Forecast{}, WithoutZones: input.WithoutZones}
+	p.Compared = input.Live != nil || input.Base != nil || len(input.WithoutZones) > 0
+	if input.Now.IsZero() {
+		input.Now = time.Now()
+	}
+	networks, err := input.networks(p)
+	if err != nil {
+		return nil, err
+	}
+	answers := make([]answer, len(input.Pools))
+	var workers errgroup.Group
+	for share, shares := 0, runtime.GOMAXPROCS(0); share < shares; share++ {
+		workers.Go(func() (err error) {
+			for i := share; i < len(answers) && err == nil; i += shares {
+				answers[i] = answer{Input: &input, from: &input.Pools[i], to: &p.Pools[i], network: networks[input.Pools[i].Cluster]}
+				if p.Compared {
+					err = answers[i].rehearse(i, networks)
+				} else {
+					answers[i].check()
+				}
+			}
+			return err
+		})
+	}
+	if err := workers.Wait(); err != nil {
+		return nil, err
+	}
+	var claims []forecast.Pool
+	for i := range answers {
+		if p.Notes = append(p.Notes, answers[i].notes...); len(p.Pools[i].Subnets) > 0 {
+			claims = append(claims, answers[i].claim)
+		}
 	}
 	p.addForecast(claims)
 	p.Notes = slices.Compact(slices.Sorted(slices.Values(p.Notes)))
 	return p, nil
+}
+
+// networks returns that of each cluster, the base's too.
+func (input *Input) networks(p *Plan) (map[*manifest.Cluster]*Network, error) {
+	networks, unknownZones := map[*manifest.Cluster]*Network{}, slices.Clone(input.WithoutZones)
+	for i := range input.Pools {
+		cluster := input.Pools[i].Cluster
+		if networks[cluster] != nil {
+			continue
+		}
+		n := NewNetwork(cluster, input.Source(cluster))
+		if err := n.checkRegion(cluster); err != nil {
+			return nil, err
+		}
+		p.Notes = append(p.Notes, n.remarks(cluster)...)
+		n.pods.Mode = cmp.Or(input.PodAddresses, n.pods.Mode)
+		networks[cluster], unknownZones = n, slices.DeleteFunc(unknownZones, n.hasZone)
+	}
+	if len(unknownZones) > 0 {
+		return nil, fmt.Errorf("no cluster has a zone %q; a zone id needs EC2's zones or subnets", unknownZones[0])
+	}
+	for _, old := range input.Base {
+		if networks[old.Cluster] == nil && input.Live == nil {
+			networks[old.Cluster] = NewNetwork(old.Cluster, input.Source(old.Cluster))
+		}
+	}
+	return networks, nil
 }
 
 // Translate returns a pool's request and status.
@@ -62,76 +139,6 @@ func Translate(pool *manifest.Pool) (translate.Pool, *infrav1.PoolStatus) {
 		return translate.MachinePool(pool.Group, pool.MachinePool, pool.Cluster.Cluster), &pool.Group.Status.PoolStatus
 	}
 	return translate.ManagedMachinePool(pool.Nodegroup, pool.MachinePool, pool.Cluster.Cluster), &pool.Nodegroup.Status.PoolStatus
-}
-
-func (input *Input) place(index int, n *Network) (Pool, forecast.Pool) {
-	pool := &input.Pools[index]
-	translated, status := Translate(pool)
-	request, nodes := &translated.Request, int(status.Replicas)
-	var running *Running
-	switch {
-	case input.Running != nil:
-		if running, nodes = input.Running[index], 0; running != nil {
-			request.Current, nodes = running.SubnetIDs, len(running.Instances)
-		}
-	case status.Ready && status.Placement != nil:
-		// Short of asking AWS, the last decision is the best sign of where the pool runs.
-		for _, subnet := range status.Placement.Subnets {
-			request.Current = append(request.Current, subnet.ID)
-		}
-	}
-	lost := make([]string, len(input.WithoutZones))
-	for i, zone := range input.WithoutZones {
-		lost[i] = n.ZoneName(zone)
-	}
-	if len(lost) > 0 && input.Running == nil {
-		if before := placement.Place(n.Network, *request); before.Failure == nil {
-			running = supposeRunning(pool, before)
-			request.Current = running.SubnetIDs
-			if held := translate.Status(*request, before).HeldBack; held != nil {
-				request.HeldBack = held.SubnetIDs
-			}
-		}
-	}
-	// A zone of another cluster's region would be taken for a mistyped exclusion.
-	request.ExcludeZones = slices.Concat(request.ExcludeZones, slices.DeleteFunc(slices.Clone(lost), func(zone string) bool { return !n.hasZone(zone) }))
-
-	decision := placement.Place(n.Network, *request)
-	answer := poolOf(pool, decision)
-	answer.Warnings = append(answer.Warnings, checkReplicas(pool)...)
-	if answer.Error != nil && answer.Error.Reason == placement.NetworkUnknown && GetsDefaultLayout(pool.Cluster) && n.spec.Region == "" {
-		answer.Error.Message = fmt.Sprintf("spec.region of %s %s is empty, so its zones are not known; set it", pool.Cluster.InfrastructureKind(), pool.Cluster.InfrastructureName)
-	}
-	answer.Request, answer.Network = *request, n
-	claim := translated.Forecast(decision, n.pods, n.reported.InstanceTypes)
-	claim.Name, claim.Scope, claim.Running = answer.Key(), n.Scope, nodes
-	if input.Running != nil || len(lost) > 0 {
-		answer.Change = compare(pool, n, running, decision, lost)
-		claim.Added = answer.Change.Added
-	}
-	return answer, claim
-}
-
-func poolOf(pool *manifest.Pool, decision placement.Decision) Pool {
-	answer := Pool{
-		Namespace: pool.Namespace, Name: pool.Name, Kind: pool.Kind, Cluster: pool.Cluster.Name, Strategy: decision.Strategy,
-		Subnets: make([]Subnet, len(decision.Subnets)), Rejected: make([]Rejection, len(decision.Rejected)),
-		Warnings: make([]Finding, len(decision.Warnings)), Error: (*Finding)(decision.Failure),
-	}
-	for i, subnet := range decision.Subnets {
-		answer.Subnets[i] = subnetOf(subnet)
-	}
-	for i, rejection := range decision.Rejected {
-		answer.Rejected[i] = Rejection{ID: rejection.SubnetID, Reason: rejection.Reason, Message: rejection.Message}
-	}
-	for i, warning := range decision.Warnings {
-		answer.Warnings[i] = Finding(warning)
-	}
-	return answer
-}
-
-func subnetOf(subnet placement.Subnet) Subnet {
-	return Subnet{ID: subnet.ID, Zone: subnet.Zone, Type: subnet.Type}
 }
 
 // CompareSubnets orders subnets by zone and then id.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cluster-api-berth/berth/internal/pool/rehearse"
+	"github.com/cluster-api-berth/berth/internal/pool/stranded"
 	"github.com/cluster-api-berth/berth/pkg/placement"
 )
 
@@ -15,6 +17,10 @@ type Plan struct {
 	Forecast []Forecast `json:"forecast"`
 	// WithoutZones lists the zones that the plan supposes to be lost.
 	WithoutZones []string `json:"withoutZones,omitempty"`
+	// Stranded lists the volumes that cannot follow their pods out of those zones, if the workload cluster was read.
+	Stranded []stranded.Volume `json:"strandedVolumes,omitzero"`
+	// Compared says that there was something to compare with, so that every pool has an Outcome.
+	Compared bool `json:"-"`
 	// Notes are remarks on the input.
 	Notes []string `json:"-"`
 }
@@ -32,9 +38,34 @@ type Pool struct {
 	Error     *Finding           `json:"error,omitempty"`
 	// Change is nil unless there is something to compare with.
 	Change *Change `json:"change,omitempty"`
+	// Outcome is nil if there is nothing to compare with, and nothing is refused.
+	*Outcome
+	// Refusals are what the manager would not carry out, besides Error.
+	Refusals []Finding `json:"refusals,omitempty"`
 
 	Request placement.Request `json:"-"`
 	Network *Network          `json:"-"`
+}
+
+// Outcome is what the manager would do with a pool.
+type Outcome struct {
+	Effect rehearse.Effect `json:"effect"`
+	// Nodes run now. Of those, NodesReplaced get a successor, and NodesRemoved end without one.
+	Nodes         int `json:"nodes"`
+	NodesReplaced int `json:"nodesReplaced"`
+	NodesRemoved  int `json:"nodesRemoved"`
+	// Drained says that pods are evicted before a node ends.
+	Drained bool            `json:"drained"`
+	Actions []rehearse.Step `json:"actions"`
+	// Held lists what waits, for a time or for good.
+	Held []Finding `json:"held,omitempty"`
+	// Incomplete says that a read was denied, on which more actions may depend.
+	Incomplete bool `json:"incomplete,omitempty"`
+}
+
+// Changes says that the manager would do or refuse something, or holds something back.
+func (p *Pool) Changes() bool {
+	return p.Outcome != nil && (p.Effect != rehearse.None || len(p.Held) > 0) || p.Change.Differs()
 }
 
 // Key is the pool's name in a Forecast.
@@ -45,6 +76,8 @@ type Subnet struct {
 	ID   string               `json:"id"`
 	Zone string               `json:"zone"`
 	Type placement.SubnetType `json:"type"`
+	// Name is its Name tag, if that says more than the id.
+	Name string `json:"name,omitempty"`
 }
 
 // Rejection says why a pool is not in a subnet.
@@ -85,17 +118,32 @@ type Share struct {
 }
 
 // Tally counts a plan's pools by their outcome.
-type Tally struct{ Placed, NotPlaced, Warned, Moving int }
+type Tally struct {
+	Placed, NotPlaced, Warned, Moving int
+	// Changing counts those that have an action, and Refused those that the manager would refuse in part or whole.
+	Changing, Refused int
+	// These count nodes.
+	Nodes, NodesReplaced, NodesRemoved int
+}
 
 // Tally counts the pools.
 func (p *Plan) Tally() Tally {
 	var t Tally
 	for i := range p.Pools {
 		pool := &p.Pools[i]
-		if pool.Error == nil {
-			t.Placed++
-		} else {
+		if pool.Error != nil {
 			t.NotPlaced++
+		} else if len(pool.Subnets) > 0 {
+			t.Placed++
+		}
+		if pool.Outcome != nil {
+			t.Nodes, t.NodesReplaced, t.NodesRemoved = t.Nodes+pool.Nodes, t.NodesReplaced+pool.NodesReplaced, t.NodesRemoved+pool.NodesRemoved
+			if len(pool.Actions) > 0 || pool.Effect == rehearse.Delete {
+				t.Changing++
+			}
+			if pool.hasEffect(rehearse.Refused) {
+				t.Refused++
+			}
 		}
 		if len(pool.Warnings) > 0 {
 			t.Warned++
@@ -109,7 +157,7 @@ func (p *Plan) Tally() Tally {
 
 // Only returns the part of a plan that concerns the pool called NAME or NAMESPACE/NAME.
 func (p *Plan) Only(name string) (*Plan, error) {
-	part := &Plan{Forecast: []Forecast{}, WithoutZones: p.WithoutZones}
+	part := &Plan{Forecast: []Forecast{}, WithoutZones: p.WithoutZones, Compared: p.Compared}
 	var names []string
 	for i := range p.Pools {
 		pool := &p.Pools[i]

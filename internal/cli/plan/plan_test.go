@@ -76,59 +76,71 @@ func TestAnotherRegionsOfferingsSayNothing(t *testing.T) {
 	}
 }
 
-// running has an instance for each word, in the subnet of that name.
-func running(subnets, instances string) *plan.Running {
-	r := &plan.Running{SubnetIDs: strings.Fields(subnets)}
-	for subnet := range strings.FieldsSeq(instances) {
-		r.Instances = append(r.Instances, plan.Instance{Zone: subnet[:1], SubnetID: subnet})
-	}
-	return r
-}
-
 func TestChanges(t *testing.T) {
 	var spec capa.ClusterSpec
 	for _, id := range []string{"a1", "a2", "b1", "c1"} {
 		spec.Network.Subnets = append(spec.Network.Subnets, capa.Subnet{ID: id, AvailabilityZone: id[:1]})
 	}
-	static := running("a1 b1", "a1 b1")
-	static.Static = true
 	type outcome struct {
-		Action             plan.Action
-		Affected, Replaced int
+		Action                            plan.Action
+		Affected, Replaced, NodesReplaced int
 	}
+	static := func(spec *infrav1.AWSMachinePoolSpec) {
+		spec.SuspendProcesses = &infrav1.SuspendProcesses{Processes: &infrav1.Processes{AZRebalance: new(true)}}
+	}
+	drains := func(spec *infrav1.AWSMachinePoolSpec) {
+		spec.Disruption = &infrav1.Disruption{Policy: infrav1.DisruptionDrain}
+	}
+	paused := func(spec *infrav1.AWSMachinePoolSpec) { spec.Disruption = &infrav1.Disruption{Paused: true} }
 	for _, c := range []struct {
-		name, subnets string
-		running       *plan.Running
-		nodegroup     infrav1.SubnetChangePolicy
-		want          outcome
+		name, from, to string
+		replicas       int32
+		group          func(*infrav1.AWSMachinePoolSpec)
+		nodegroup      infrav1.SubnetChangePolicy
+		want           outcome
 	}{
-		{"new", "a1", nil, "", outcome{plan.Create, 0, 0}},
-		{"in place, however uneven", "a1 b1", running("b1 a1", "a1 a1 a1"), "", outcome{plan.Keep, 0, 0}},
-		{"a zone less", "a1", running("a1 b1", "a1 b1 b1"), "", outcome{plan.Move, 2, 2}},
-		{"a zone more takes its share", "a1 b1 c1", running("a1 b1", "a1 a1 a1 a1 b1 b1 b1"), "", outcome{plan.Move, 0, 2}},
-		{"a swap within a zone replaces nothing", "a2 b1", running("a1 b1", "a1 b1"), "", outcome{plan.Move, 1, 0}},
-		{"nor does a group that may not rebalance", "a1", static, "", outcome{plan.Move, 1, 0}},
-		{"a nodegroup is replaced whole", "a1 a2", running("a1", "a1 a1"), infrav1.SubnetChangeReplace, outcome{plan.Replace, 0, 2}},
-		{"if it opts in", "a1 a2", running("a1", "a1 a1"), infrav1.SubnetChangeReport, outcome{plan.Report, 0, 2}},
+		{"new", "", "a1", 1, nil, "", outcome{plan.Create, 0, 0, 0}},
+		{"in place", "b1 a1", "a1 b1", 3, nil, "", outcome{plan.Keep, 0, 0, 0}},
+		{"a zone less", "a1 b1", "b1", 3, nil, "", outcome{plan.Move, 2, 2, 2}},
+		{"a zone more takes its share", "a1 b1", "a1 b1 c1", 7, nil, "", outcome{plan.Move, 0, 2, 2}},
+		{"a swap within a zone replaces nothing", "a1 b1", "a2 b1", 2, nil, "", outcome{plan.Move, 1, 0, 0}},
+		{"unless the pool drains", "a1 b1", "a2 b1", 2, drains, "", outcome{plan.Move, 1, 1, 1}},
+		{"a group that may not rebalance", "a1 b1", "a1", 2, static, "", outcome{plan.Move, 1, 0, 0}},
+		{"a paused move has its cost later", "a1 b1", "a1", 2, paused, "", outcome{plan.Move, 1, 1, 0}},
+		{"a nodegroup is replaced whole", "a1", "a1 a2", 2, nil, infrav1.SubnetChangeReplace, outcome{plan.Replace, 0, 2, 2}},
+		{"if it opts in", "a1", "a1 a2", 2, nil, infrav1.SubnetChangeReport, outcome{plan.Report, 0, 2, 0}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			var request infrav1.SubnetRequest
-			for id := range strings.FieldsSeq(c.subnets) {
-				request.Subnets = append(request.Subnets, infrav1.ResourceReference{ID: id})
+			in := func(subnets string) *manifest.Resolved {
+				var request infrav1.SubnetRequest
+				for id := range strings.FieldsSeq(subnets) {
+					request.Subnets = append(request.Subnets, infrav1.ResourceReference{ID: id})
+				}
+				pool := manifest.Pool{Cluster: cluster(spec), MachinePool: &clusterv1.MachinePool{Spec: clusterv1.MachinePoolSpec{Replicas: &c.replicas}}}
+				switch named := (metav1.ObjectMeta{Name: "pool"}); {
+				case subnets == "":
+					return &manifest.Resolved{}
+				case c.nodegroup != "":
+					pool.Cluster.ControlPlaneName = "eks"
+					pool.Nodegroup = &infrav1.AWSManagedMachinePool{ObjectMeta: named, Spec: infrav1.AWSManagedMachinePoolSpec{SubnetRequest: request, SubnetChangePolicy: c.nodegroup}}
+				default:
+					pool.Group = &infrav1.AWSMachinePool{ObjectMeta: named, Spec: infrav1.AWSMachinePoolSpec{SubnetRequest: request, MaxSize: 9}}
+					if c.group != nil {
+						c.group(&pool.Group.Spec)
+					}
+				}
+				return &manifest.Resolved{Pools: []manifest.Pool{pool}}
 			}
-			pool := manifest.Pool{Cluster: cluster(spec), MachinePool: &clusterv1.MachinePool{}}
-			if c.nodegroup == "" {
-				pool.Group = &infrav1.AWSMachinePool{Spec: infrav1.AWSMachinePoolSpec{SubnetRequest: request}}
-			} else {
-				pool.Nodegroup = &infrav1.AWSManagedMachinePool{Spec: infrav1.AWSManagedMachinePoolSpec{SubnetRequest: request, SubnetChangePolicy: c.nodegroup}}
-			}
-			p, err := plan.Make(plan.Input{Pools: []manifest.Pool{pool}, Source: plan.FromFiles(nil), Running: []*plan.Running{c.running}})
+			next := in(c.to)
+			input := plan.Input{Pools: next.Pools, Source: plan.FromFiles(nil)}
+			input.SetBase(in(c.from), next)
+			p, err := plan.Make(input)
 			if err != nil {
 				t.Fatal(err)
 			}
 			change := p.Pools[0].Change
-			if got := (outcome{change.Action, change.Affected, change.Replaced}); got != c.want {
-				t.Errorf("got %+v, want %+v", got, c.want)
+			if got := (outcome{change.Action, change.Affected, change.Replaced, p.Pools[0].NodesReplaced}); got != c.want {
+				t.Errorf("got %+v, want %+v: %+v", got, c.want, p.Pools[0].Outcome)
 			}
 		})
 	}

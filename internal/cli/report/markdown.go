@@ -13,42 +13,91 @@ import (
 // Markdown writes a plan for a pull request, with what needs attention first.
 func Markdown(w io.Writer, p *plan.Plan) error {
 	var out strings.Builder
-	fmt.Fprintf(&out, "### Berth plan\n\n%s\n\n", escape(summary(p)))
+	out.WriteString(markdownTitle)
+	if p.Compared {
+		fmt.Fprintf(&out, "**%s** ", escape(total(p)))
+	}
+	fmt.Fprintf(&out, "%s\n\n", escape(summary(p)))
 	all := findings(p)
 	for _, f := range all {
-		kind := "Warning"
-		if f.isError {
-			kind = "Error"
-		}
-		fmt.Fprintf(&out, "- **%s `%s`** in %s: %s\n", kind, f.Reason, escape(f.poolList()), escape(f.Message))
+		fmt.Fprintf(&out, "- **%s `%s`** in %s: %s\n", severityTitles[f.severity], f.Reason, escape(Some(f.pools)), escape(f.Message))
 	}
-	if len(all) > 0 {
+	for _, volume := range p.Stranded {
+		fmt.Fprintf(&out, "- **Stranded:** %s\n", escape(strandedText(volume)))
+	}
+	if len(all)+len(p.Stranded) > 0 {
 		out.WriteString("\n")
 	}
-	markdownPools(&out, p)
+	markdownEffects(&out, p)
+	markdownPools(&out, p, func(pool *plan.Pool) bool { return showsSubnets(p, pool) })
+	if names := unchanged(p); len(names) > 0 {
+		fmt.Fprintf(&out, "\n<details><summary>%s</summary>\n\n", poolsThat(len(names), "does not change", "do not change"))
+		markdownPools(&out, p, func(pool *plan.Pool) bool { return !pool.Changes() })
+		out.WriteString("\n</details>\n")
+	}
 	markdownForecast(&out, p)
 	_, err := io.WriteString(w, out.String())
 	return err
 }
 
-func markdownPools(out *strings.Builder, p *plan.Plan) {
+const markdownTitle = "### Berth plan\n\n"
+
+var severityTitles = map[severity]string{failure: "Error", refusal: "Refused", warning: "Warning"}
+
+// MarkdownError writes why there is no plan.
+func MarkdownError(w io.Writer, cause error) error {
+	text := markdownTitle + "**There is no plan.**\n\n"
+	for line := range strings.SplitSeq(strings.TrimSpace(cause.Error()), "\n") {
+		text += "- **Error:** " + escape(line) + "\n"
+	}
+	_, err := io.WriteString(w, text)
+	return err
+}
+
+func markdownEffects(out *strings.Builder, p *plan.Plan) {
+	if !p.Compared || len(unchanged(p)) == len(p.Pools) {
+		return
+	}
+	name := namer(p)
+	markdownHeading(out, []string{"Pool", "Effect", "Nodes", "Actions"})
+	for i := range p.Pools {
+		if pool := &p.Pools[i]; pool.Changes() {
+			lines := actionLines(pool)
+			for j := range lines {
+				lines[j] = escape(lines[j])
+			}
+			markdownRow(out, []string{escape(name(pool)), "**" + string(pool.Effect) + "**", nodesText(pool), strings.Join(lines, "<br>")})
+		}
+	}
+	out.WriteString("\n")
+}
+
+func markdownPools(out *strings.Builder, p *plan.Plan, show func(*plan.Pool) bool) {
 	name := namer(p)
 	heading := []string{"Pool", "Kind", "Strategy", "Subnets"}
-	if len(p.Pools) > 0 && p.Pools[0].Change != nil {
-		heading = append(heading, "Change")
-	}
-	markdownHeading(out, heading)
+	var rows [][]string
 	for i := range p.Pools {
 		pool := &p.Pools[i]
+		if !show(pool) {
+			continue
+		}
 		var lines []string
 		if pool.Error != nil {
 			lines = append(lines, "**not placed**")
 		}
 		for _, subnet := range subnetsOf(pool) {
-			text := escape(fmt.Sprintf("%s (%s, %s)", subnet.ID, orUnknown(subnet.Zone), orUnknown(subnet.Type)))
+			text := escape(fmt.Sprintf("%s (%s, %s)", strings.TrimSpace(subnet.ID+" "+subnet.Name), orUnknown(subnet.Zone), orUnknown(subnet.Type)))
 			lines = append(lines, fmt.Sprintf(map[mark]string{kept: "%s", added: "**+ %s**", removed: "~~%s~~"}[subnet.mark], text))
 		}
-		cells := []string{escape(name(pool)), pool.Kind, string(pool.Strategy), strings.Join(lines, "<br>"), escape(changeText(pool))}
+		if changeText(pool) != "" {
+			heading = append(heading[:4], "Change")
+		}
+		rows = append(rows, []string{escape(name(pool)), pool.Kind, string(pool.Strategy), strings.Join(lines, "<br>"), escape(changeText(pool))})
+	}
+	for i, cells := range rows {
+		if i == 0 {
+			markdownHeading(out, heading)
+		}
 		markdownRow(out, cells[:len(heading)])
 	}
 }

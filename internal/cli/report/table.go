@@ -1,22 +1,71 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/cluster-api-berth/berth/internal/cli/plan"
 	"github.com/cluster-api-berth/berth/internal/cli/terminal"
+	"github.com/cluster-api-berth/berth/internal/pool/rehearse"
 )
 
 var markStyles = map[mark]terminal.Style{added: terminal.Green, removed: terminal.Red}
 
-// Table shows each pool's subnets, the forecast, and then what needs attention.
+var effectStyles = map[rehearse.Effect]terminal.Style{
+	rehearse.Create: terminal.Green, rehearse.ReplaceNodes: terminal.Yellow, rehearse.Delete: terminal.Red, rehearse.Refused: terminal.Red,
+}
+
+// Table shows what would change, each pool's subnets, the forecast, and then what needs attention.
 func Table(page *terminal.Page, p *plan.Plan) {
+	if p.Compared {
+		page.Paragraph(0, terminal.Cell{Text: total(p), Style: terminal.Bold}, "")
+		effectList(page, p)
+	}
+	if names := unchanged(p); len(names) > 0 {
+		page.Gap()
+		page.Paragraph(2, terminal.Cell{Text: poolsThat(len(names), "does not change:", "do not change:"), Style: terminal.Faint}, Some(names))
+	}
+	subnetTable(page, p)
+	forecastTable(page, p)
+	changeList(page, p)
+	findingList(page, p)
+	for i, volume := range p.Stranded {
+		if i == 0 {
+			page.Gap()
+		}
+		page.Paragraph(4, terminal.Cell{Text: "stranded:", Style: terminal.Yellow}, strandedText(volume))
+	}
+	page.Gap()
+	page.Paragraph(0, terminal.Cell{Text: summary(p), Style: terminal.Bold}, "")
+}
+
+func effectList(page *terminal.Page, p *plan.Plan) {
+	name := namer(p)
+	for i := range p.Pools {
+		if pool := &p.Pools[i]; p.Compared && pool.Changes() {
+			page.Gap()
+			text := name(pool)
+			if nodes := nodesText(pool); nodes != "" {
+				text += ": " + nodes
+			}
+			page.Paragraph(2, terminal.Cell{Text: string(pool.Effect), Style: cmp.Or(effectStyles[pool.Effect], terminal.Bold)}, text)
+			for _, line := range actionLines(pool) {
+				page.Paragraph(4, terminal.Cell{Text: "  -"}, line)
+			}
+		}
+	}
+}
+
+func subnetTable(page *terminal.Page, p *plan.Plan) {
 	name := namer(p)
 	var rows [][]terminal.Cell
 	for i := range p.Pools {
 		pool := &p.Pools[i]
+		if !showsSubnets(p, pool) {
+			continue
+		}
 		lead := terminal.Cells(terminal.Plain, name(pool), string(pool.Strategy))
 		if pool.Error != nil {
 			rows = append(rows, append(lead, terminal.Cell{Text: "not placed: " + string(pool.Error.Reason), Style: terminal.Red}))
@@ -27,16 +76,14 @@ func Table(page *terminal.Page, p *plan.Plan) {
 			if pool.Change != nil {
 				zone = string(subnet.mark) + " " + zone
 			}
-			rows = append(rows, slices.Concat(lead, terminal.Cells(markStyles[subnet.mark], zone, orUnknown(subnet.Type), subnet.ID)))
+			rows = append(rows, slices.Concat(lead, terminal.Cells(markStyles[subnet.mark], zone, orUnknown(subnet.Type), withName(subnet.ID, subnet.Name))))
 			lead = terminal.Cells(terminal.Plain, "", "")
 		}
 	}
-	page.Table([]string{"POOL", "STRATEGY", "ZONE", "TYPE", "SUBNET"}, rows)
-	forecastTable(page, p)
-	changeList(page, p)
-	findingList(page, p)
-	page.Gap()
-	page.Paragraph(0, terminal.Cell{Text: summary(p), Style: terminal.Bold}, "")
+	if len(rows) > 0 {
+		page.Gap()
+		page.Table([]string{"POOL", "STRATEGY", "ZONE", "TYPE", "SUBNET"}, rows)
+	}
 }
 
 func forecastTable(page *terminal.Page, p *plan.Plan) {
@@ -77,17 +124,17 @@ func findingList(page *terminal.Page, p *plan.Plan) {
 		if i == 0 {
 			page.Gap()
 		}
-		lead := terminal.Cell{Text: "warning " + string(f.Reason) + ":", Style: terminal.Yellow}
-		if f.isError {
-			lead = terminal.Cell{Text: "error " + string(f.Reason) + ":", Style: terminal.Red}
+		lead := terminal.Cell{Text: fmt.Sprintf("%s %s:", f.severity, f.Reason), Style: terminal.Red}
+		if f.severity == warning {
+			lead.Style = terminal.Yellow
 		}
-		page.Paragraph(4, lead, f.poolList())
+		page.Paragraph(4, lead, Some(f.pools))
 		page.Paragraph(2, terminal.Cell{Text: "  "}, f.Message)
 	}
 }
 
 // Explain shows what one pool asks for, and its verdict on every subnet.
-func Explain(page *terminal.Page, pool *plan.Pool) {
+func Explain(page *terminal.Page, pool *plan.Pool, compared bool) {
 	page.Gap()
 	page.Paragraph(2, terminal.Cell{Text: pool.Kind + " " + pool.Key(), Style: terminal.Bold},
 		fmt.Sprintf("of cluster %s, by strategy %s", pool.Cluster, pool.Strategy))
@@ -102,6 +149,9 @@ func Explain(page *terminal.Page, pool *plan.Pool) {
 			known.Zone, known.Type = subnet.Zone, subnet.Type
 		}
 		rows = append(rows, append(terminal.Cells(terminal.Plain, id, orUnknown(known.Zone), typeOf(known), count(known.FreeAddresses)), verdict))
+		if name := pool.Network.NameOf(id); name != "" {
+			rows = append(rows, terminal.Cells(terminal.Faint, "  ("+name+")"))
+		}
 	}
 	for _, subnet := range pool.Subnets {
 		row(subnet.ID, terminal.Cell{Text: "chosen", Style: terminal.Green}, subnet)
@@ -113,7 +163,8 @@ func Explain(page *terminal.Page, pool *plan.Pool) {
 		page.Gap()
 		page.Table([]string{"SUBNET", "ZONE", "TYPE", "FREE", "VERDICT"}, rows)
 	}
-	alone := &plan.Plan{Pools: []plan.Pool{*pool}}
+	alone := &plan.Plan{Pools: []plan.Pool{*pool}, Compared: compared}
+	effectList(page, alone)
 	changeList(page, alone)
 	findingList(page, alone)
 }

@@ -24,57 +24,73 @@ func namer(p *plan.Plan) func(*plan.Pool) string {
 
 func summary(p *plan.Plan) string {
 	tally := p.Tally()
-	text := fmt.Sprintf("%d of %s placed", tally.Placed, terminal.Count(len(p.Pools), "pool"))
+	text := fmt.Sprintf("%d of %s placed", tally.Placed, terminal.Count(tally.Placed+tally.NotPlaced, "pool"))
 	if len(p.WithoutZones) > 0 {
 		text = "Without " + strings.Join(p.WithoutZones, " and ") + ": " + text
 	}
 	if tally.Warned > 0 {
 		text += fmt.Sprintf(", %d with warnings", tally.Warned)
 	}
-	if len(p.Pools) > 0 && p.Pools[0].Change != nil {
+	if p.Compared {
 		text += fmt.Sprintf(", %d to move", tally.Moving)
 	}
 	return text + "."
 }
 
+type severity string
+
+const (
+	failure severity = "error"
+	refusal severity = "refused"
+	warning severity = "warning"
+)
+
 // finding is a warning or an error, and the pools that have it in the same words.
 type finding struct {
 	plan.Finding
-	isError bool
-	pools   []string
+	severity severity
+	pools    []string
 }
 
 func findings(p *plan.Plan) []finding {
 	var all []finding
 	name, index := namer(p), map[plan.Finding]int{}
-	add := func(pool *plan.Pool, f plan.Finding, isError bool) {
+	add := func(pool *plan.Pool, f plan.Finding, severity severity) {
 		at, seen := index[f]
 		if !seen {
-			at, index[f], all = len(all), len(all), append(all, finding{Finding: f, isError: isError})
+			at, index[f], all = len(all), len(all), append(all, finding{Finding: f, severity: severity})
 		}
 		all[at].pools = append(all[at].pools, name(pool))
 	}
 	for i := range p.Pools {
 		if pool := &p.Pools[i]; pool.Error != nil {
-			add(pool, *pool.Error, true)
+			add(pool, *pool.Error, failure)
+		}
+	}
+	for i := range p.Pools {
+		for _, f := range p.Pools[i].Refusals {
+			add(&p.Pools[i], f, refusal)
 		}
 	}
 	errors := len(all)
 	for i := range p.Pools {
-		for _, warning := range p.Pools[i].Warnings {
-			add(&p.Pools[i], warning, false)
+		for _, f := range p.Pools[i].Warnings {
+			if !slices.Contains(p.Pools[i].Refusals, f) {
+				add(&p.Pools[i], f, warning)
+			}
 		}
 	}
 	slices.SortStableFunc(all[errors:], func(a, b finding) int { return cmp.Compare(a.Reason, b.Reason) })
 	return all
 }
 
-func (f *finding) poolList() string {
+// Some lists the first few names, and counts the rest.
+func Some(names []string) string {
 	const longest = 12
-	if len(f.pools) <= longest {
-		return strings.Join(f.pools, ", ")
+	if len(names) <= longest {
+		return strings.Join(names, ", ")
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(f.pools[:longest], ", "), len(f.pools)-longest)
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:longest], ", "), len(names)-longest)
 }
 
 // mark says what a change does to a subnet.

@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -13,6 +14,7 @@ import (
 	"github.com/cluster-api-berth/berth/internal/cli/plan"
 	"github.com/cluster-api-berth/berth/internal/cli/terminal"
 	"github.com/cluster-api-berth/berth/internal/pool/ownership"
+	"github.com/cluster-api-berth/berth/internal/pool/rehearse"
 )
 
 // The checks that a user may skip, for knowing more than the cluster shows.
@@ -55,6 +57,12 @@ func (a *Adoption) Check(ctx context.Context) (doctor.Report, error) {
 	var planned *plan.Plan
 	if !slices.Contains(a.Skip, CheckPlan) {
 		input := plan.Input{Pools: manifests(a.Pools)}
+		if manager := a.Site.ManagerOf(a.Pools[0].Object); manager != nil {
+			input.Manager = plan.Manager{
+				DrainByDefault: manager.Has("--drain-by-default"), CreateNodeRoles: manager.Has("--create-node-roles"),
+				AllowAdditionalRolePolicies: manager.Has("--allow-additional-role-policies"),
+			}
+		}
 		err := a.ReadAWS(&input)
 		if err == nil {
 			planned, err = plan.Make(input)
@@ -137,20 +145,49 @@ func whatWouldChange(pool *Pool, planned *plan.Pool) findings {
 	var found findings
 	explain := "`berth explain " + pool.Key() + " --from-cluster --live` shows why"
 	_, status := plan.Translate(&pool.Pool)
-	switch change := planned.Change; {
+	isNew := planned.Change != nil && planned.Change.Action == plan.Create
+	switch {
 	case planned.Error != nil:
 		found.refuse("edit its placement fields; "+explain, "Berth cannot place it: %s", planned.Error.Message)
-	case change.Action == plan.Create && (status.Ready || status.Replicas > 0):
+	case isNew && (status.Ready || status.Replicas > 0):
 		found.refuse("check that the AWS profile is for the pool's account, and that the pool has CAPA's finalizer",
 			"it is running, but Berth finds no group or nodegroup of its own in AWS, and would build another")
-	case change.Action == plan.Create:
+		return found
+	case isNew:
 		found.add(doctor.OK, "", "it has nothing in AWS yet, and Berth would build it")
-	case change.Action == plan.Hold || change.Action == plan.Report:
-		found.add(doctor.Warning, explain, "Berth's rules give other subnets. It stays where it is, with the reason %s", infrav1.SubnetDriftReason)
-	case change.Differs():
-		found.refuse("name its present subnets in the pool's spec; "+explain, "Berth would move it to other subnets, which replaces %s", terminal.Count(change.Replaced, "node"))
+	case planned.Incomplete:
+		found.refuse("give your profile what `berth iam-policy plan` prints", "a read of AWS was denied, so it is not known whether Berth would replace its nodes")
+	case planned.NodesReplaced > 0:
+		found.refuse("make the pool's spec say what it runs now, or let CAPA finish its change; "+explain, "what Berth would do replaces %s", terminal.Count(planned.NodesReplaced, "node"))
+	case planned.NodesRemoved > 0:
+		found.refuse("let CAPA finish scaling it, or set its replicas to what runs", "Berth would end %d of its %s", planned.NodesRemoved, terminal.Count(planned.Nodes, "node"))
+	case planned.Change.Differs() && planned.Change.Action != plan.Hold && planned.Change.Action != plan.Report:
+		found.refuse("name its present subnets in the pool's spec; "+explain, "Berth would move it to other subnets")
 	default:
-		found.add(doctor.OK, "", "it keeps its subnets and its %s", terminal.Count(change.Instances, "node"))
+		found.add(doctor.OK, "", "it keeps its subnets and its %s", terminal.Count(planned.Nodes, "node"))
+	}
+	for _, action := range planned.Actions {
+		found.add(doctor.OK, "", "would do: %s", describeAction(action))
+	}
+	for _, refusal := range planned.Refusals {
+		if string(refusal.Reason) == string(infrav1.SubnetDriftReason) {
+			found.add(doctor.Warning, explain, "Berth's rules give other subnets. It stays where it is, with the reason %s", refusal.Reason)
+		} else {
+			found.warn("it would report %s: %s", refusal.Reason, refusal.Message)
+		}
+	}
+	for _, held := range planned.Held {
+		// checkPool refuses a pool that is paused.
+		if string(held.Reason) != string(infrav1.PausedReason) {
+			found.warn("it would hold a change back, with the reason %s: %s", held.Reason, held.Message)
+		}
 	}
 	return found
+}
+
+func describeAction(action rehearse.Step) string {
+	if cause := action.Cause; action.Replaces > 0 {
+		return fmt.Sprintf("%s (%s: %s -> %s)", action.Summary, cause.Field, cause.Old, cause.New)
+	}
+	return action.Summary
 }

@@ -33,9 +33,6 @@ type Pool struct {
 	Object *unstructured.Unstructured
 }
 
-// Key is NAMESPACE/NAME.
-func (p *Pool) Key() string { return p.Namespace + "/" + p.Name }
-
 // From returns at least one pool, or an error that says why there is none.
 func (s Selection) From(site *doctor.Site) ([]*Pool, error) {
 	var cluster *manifest.Cluster

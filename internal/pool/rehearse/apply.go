@@ -3,6 +3,7 @@ package rehearse
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/cluster-api-berth/berth/internal/pool"
@@ -38,7 +39,6 @@ func (m *model) apply(operation pool.Operation) {
 		m.scale(group)
 	case pool.ResizeGroup:
 		o.Group.Size = o.Size
-		m.scale(o.Group)
 	case pool.ConfigureGroup:
 		m.configureGroup(o)
 	case pool.TagGroup:
@@ -46,7 +46,6 @@ func (m *model) apply(operation pool.Operation) {
 	case pool.SuspendProcesses:
 		suspend, resume := o.Group.ProcessChanges(o.Processes)
 		o.Group.Suspended = slices.DeleteFunc(slices.Concat(o.Group.Suspended, suspend), func(name string) bool { return slices.Contains(resume, name) })
-		m.rebalance(o.Group)
 	case pool.SetHooks:
 		others := slices.DeleteFunc(slices.Clone(o.Have), func(hook autoscaling.Hook) bool { return slices.Contains(o.Managed, hook.Name) })
 		seen.Hooks[o.Group] = pool.Read[[]autoscaling.Hook]{Value: append(others, o.Want...)}
@@ -55,11 +54,11 @@ func (m *model) apply(operation pool.Operation) {
 		o.Group.Tags[pool.RolloutTag] = o.Rollout.String()
 	case pool.StartRefresh:
 		seen.Refresh.Value = autoscaling.Refresh{ID: seen.Refresh.Value.ID + "+", State: autoscaling.RefreshSucceeded}
-		m.replace(o.Group, all)
+		m.refreshing[o.Group.Name] = len(m.steps) - 1
 	case pool.CancelRefresh:
 		seen.Refresh.Value.State = autoscaling.RefreshFailed
 	case pool.DeleteGroup:
-		m.drop(o.Group, false, all)
+		m.drop(o.Group, notReplaced, all)
 		seen.Groups = slices.DeleteFunc(slices.Clone(seen.Groups), func(group *autoscaling.Group) bool { return group == o.Group })
 
 	case pool.CordonNode:
@@ -87,18 +86,16 @@ func (m *model) apply(operation pool.Operation) {
 			TemplateVersion: cmp.Or(o.Release.TemplateVersion, have.TemplateVersion),
 		}
 		for _, group := range m.groupsOf(o.Nodegroup) {
-			m.replace(group, all)
+			m.replace(group, len(m.steps)-1, all)
 		}
 	case pool.TagNodegroup:
 		o.Nodegroup.Tags = o.Changes.AppliedTo(o.Nodegroup.Tags)
 	case pool.DeleteNodegroup:
-		for _, group := range m.groupsOf(o.Nodegroup) {
-			m.drop(group, o.Staying != nil, all)
-		}
+		m.emptyNodegroup(o)
 		seen.Nodegroups = slices.DeleteFunc(slices.Clone(seen.Nodegroups), func(n *pool.Nodegroup) bool { return n.Nodegroup == o.Nodegroup })
 	case pool.CreateRole:
 		seen.Role.Value = o.Role
-		seen.Role.Value.ARN = "arn:aws:iam::" + seen.Account.Value + ":role/" + o.Role.Name
+		seen.Role.Value.ARN = roleARN(seen.Account.Value, o.Role.Name)
 	case pool.SetRolePolicies:
 		seen.Policies.Value = o.Want
 	case pool.DeleteRole:
@@ -109,17 +106,17 @@ func (m *model) apply(operation pool.Operation) {
 }
 
 func (m *model) configureGroup(o pool.ConfigureGroup) {
-	group, zones, respotted := o.Group, o.Group.Zones, pool.Respotted(o.Group, o.Config.Mix)
+	group, zones, mix := o.Group, o.Group.Zones, o.Group.Mix
 	moved := !slices.Equal(group.SubnetIDs, o.Config.SubnetIDs)
 	if group.Config = o.Config.Over(group.Config); moved {
 		m.setSubnets(group, group.SubnetIDs)
-		m.rezoned[group.Name] = m.rezoned[group.Name] || !slices.Equal(zones, group.Zones)
-		m.rebalance(group)
 	}
-	m.replace(group, func(autoscaling.Instance) bool {
-		respotted--
-		return respotted >= 0
-	})
+	if !slices.Equal(zones, group.Zones) {
+		m.rezoned[group.Name] = len(m.steps) - 1
+	}
+	if !reflect.DeepEqual(mix, group.Mix) {
+		m.remixed[group.Name] = remix{from: mix, step: len(m.steps) - 1}
+	}
 }
 
 func (m *model) createNodegroup(nodegroup eks.Nodegroup) {
@@ -136,6 +133,18 @@ func (m *model) createNodegroup(nodegroup eks.Nodegroup) {
 	delete(m.seen.Hooks, group.Name)
 	m.setSubnets(group, nodegroup.SubnetIDs)
 	m.scale(group)
+}
+
+// emptyNodegroup counts the nodes as replaced, as far as the nodegroup that stays has new ones for them.
+func (m *model) emptyNodegroup(o pool.DeleteNodegroup) {
+	successors := 0
+	for _, group := range m.groupsOf(o.Staying) {
+		successors += len(group.Instances) - m.originals(group)
+	}
+	for _, group := range m.groupsOf(o.Nodegroup) {
+		m.drop(group, len(m.steps)-1, first(successors))
+		m.drop(group, notReplaced, all)
+	}
 }
 
 func (m *model) groupsOf(nodegroup *eks.Nodegroup) []*autoscaling.Group {

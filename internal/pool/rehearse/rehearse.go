@@ -54,6 +54,8 @@ type Outcome struct {
 	Drained bool
 	// Obstacles are what is refused or fails in the end, and what a new pool still waits for.
 	Obstacles []pool.Obstacle
+	// Failures are the reads that failed, for which the rest may be incomplete.
+	Failures []error
 	// Held lists what is held back, for a time or for good.
 	Held []v1beta2.HeldChange
 	// Placement is the engine's first answer, if it was asked.
@@ -72,9 +74,10 @@ const mostRounds = 60
 // It needs only the Resources and Facts of what was observed.
 func Run(desired *pool.Desired, observed *pool.Observed, now time.Time) Outcome {
 	m := newModel(desired, observed, now)
-	outcome := Outcome{Nodes: len(m.original), Drained: desired.Drains() || desired.Nodegroup != nil}
+	outcome := Outcome{Nodes: len(m.original), Drained: drained(desired)}
 	var plan *pool.Plan
-	for range mostRounds {
+	rounds := 0
+	for ; rounds < mostRounds; rounds++ {
 		m.joinNodes()
 		plan = decide.Decide(m.want, m.seen, m.now)
 		outcome.Placement = cmp.Or(outcome.Placement, plan.Placement)
@@ -89,7 +92,10 @@ func Run(desired *pool.Desired, observed *pool.Observed, now time.Time) Outcome 
 	}
 	outcome.Steps, outcome.NodesReplaced, outcome.NodesRemoved = m.steps, m.replaced, m.removed
 	outcome.Resources, outcome.Notes, outcome.Report = m.seen.Resources, m.want.Notes, m.want.Last
-	outcome.Obstacles = obstacles(plan, !desired.Deleting && !m.seen.Running())
+	outcome.Obstacles, outcome.Failures = obstacles(plan, !desired.Deleting && !m.seen.Running()), plan.Failures
+	if rounds == mostRounds {
+		outcome.Obstacles = append(outcome.Obstacles, *pool.Fault(v1beta2.UpdatingReason, "The pool is still changing after %d decisions, so the plan is incomplete", mostRounds))
+	}
 	switch {
 	case desired.Deleting:
 		outcome.Effect = Delete
@@ -107,9 +113,15 @@ func Run(desired *pool.Desired, observed *pool.Observed, now time.Time) Outcome 
 	return outcome
 }
 
+func drained(desired *pool.Desired) bool {
+	return desired.Nodegroup != nil || desired.Drains() && !desired.MachinePool.SkipDrain && (!desired.Deleting || !desired.Cluster.Going)
+}
+
 // play takes one plan's effect, and says whether another plan may differ.
 func (m *model) play(plan *pool.Plan) bool {
-	if len(plan.Departures) > 0 {
+	// A move to a new nodegroup overtakes the replacement of single nodes.
+	moves := slices.ContainsFunc(plan.Actions, func(action pool.Action) bool { return action.Type() == "CreateNodegroup" })
+	if len(plan.Departures) > 0 && !moves {
 		// The plan's other actions come again in the next.
 		m.depart(plan.Departures)
 		return true
@@ -121,11 +133,21 @@ func (m *model) play(plan *pool.Plan) bool {
 		}
 		m.apply(action.Operation)
 	}
-	if len(plan.Actions) > 0 || m.finishWork() {
+	if len(plan.Actions) > 0 {
+		for _, group := range m.seen.AllGroups() {
+			m.autoscale(group)
+		}
+		return true
+	}
+	if m.finishWork() {
+		return true
+	}
+	if restart, err := time.Parse(time.RFC3339, m.want.Commands.Restart); err == nil && restart.After(m.now) {
+		m.now = restart
 		return true
 	}
 	for _, held := range plan.Report.Held {
-		if held.Until != nil {
+		if held.Until != nil && held.Until.After(m.now) {
 			m.now = held.Until.Add(time.Second)
 			return true
 		}
@@ -140,7 +162,7 @@ func (m *model) play(plan *pool.Plan) bool {
 
 func (m *model) depart(departures []pool.Departure) {
 	how := "Drain and "
-	if !m.want.Drains() {
+	if !m.want.Drains() || m.want.MachinePool.SkipDrain {
 		how = "Without draining them, "
 	}
 	for _, replaced := range []bool{false, true} {
@@ -148,9 +170,13 @@ func (m *model) depart(departures []pool.Departure) {
 		if len(some) == 0 {
 			continue
 		}
-		step := Step{Type: RemoveNodesStep, Cause: some[0].Cause, Summary: fmt.Sprintf("%sremove %d nodes of group %s", how, len(some), some[0].Group)}
+		nodes := fmt.Sprint(len(some), " nodes")
+		if len(some) == 1 {
+			nodes = "1 node"
+		}
+		step := Step{Type: RemoveNodesStep, Cause: some[0].Cause, Summary: fmt.Sprintf("%sremove %s of group %s", how, nodes, some[0].Group)}
 		if replaced {
-			step.Type, step.Summary = ReplaceNodesStep, fmt.Sprintf("%sreplace %d nodes of group %s", how, len(some), some[0].Group)
+			step.Type, step.Summary = ReplaceNodesStep, fmt.Sprintf("%sreplace %s of group %s", how, nodes, some[0].Group)
 		}
 		m.steps = append(m.steps, step)
 		m.end(some)

@@ -1,0 +1,88 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/internal/pool/rehearse"
+	"github.com/cluster-api-berth/berth/pkg/placement"
+)
+
+// Effects lists what can happen to a pool.
+var Effects = []rehearse.Effect{rehearse.None, rehearse.Create, rehearse.Update, rehearse.ReplaceNodes, rehearse.Delete, rehearse.Refused}
+
+var placementFailures = []placement.Reason{
+	placement.NetworkUnknown, placement.SubnetNotFound, placement.WrongVPC, placement.UnknownFilter, placement.NoSubnetMatches,
+	placement.ZoneHasNoSubnet, placement.TooFewZones, placement.UnknownZone,
+}
+
+var placementWarnings = []placement.Reason{
+	placement.MixedSubnetTypes, placement.OverridesRequest, placement.DeclaredTypeMismatch, placement.ZoneDropped, placement.NoEgress,
+	placement.NetworkAssumed, placement.Unverified, placement.AddressShortfall, placement.UnknownZone,
+}
+
+var managerReasons = []infrav1.ConditionReason{
+	infrav1.InvalidSpecReason, infrav1.ReplicasOutOfBoundsReason, infrav1.ImageNotFoundReason, infrav1.BootstrapDataTooLargeReason,
+	infrav1.WaitingForControlPlaneReason, infrav1.ImmutableFieldChangedReason, infrav1.SubnetDriftReason, infrav1.TemplateDriftReason,
+	infrav1.NotOwnedReason, infrav1.RoleNotFoundReason, infrav1.DeletionBlockedReason, infrav1.IdentityUnusableReason, infrav1.AWSErrorReason,
+	infrav1.RefreshFailedReason, infrav1.DuplicateGroupReason, infrav1.CreateFailedReason, infrav1.UpdateFailedReason, infrav1.UnhealthyReason,
+	infrav1.MoveFailedReason, infrav1.TemplateDeletedReason, infrav1.LaunchFailedReason, "RootVolumeIsOSDisk",
+}
+
+// Reasons lists those of a plan's warnings and refusals.
+func Reasons() []string {
+	var names []string
+	for _, reason := range placementWarnings {
+		names = append(names, string(reason))
+	}
+	for _, reason := range managerReasons {
+		names = append(names, string(reason))
+	}
+	slices.Sort(names)
+	return names
+}
+
+// CheckReason refuses a word that no warning can have, which would never match.
+func (p *Plan) CheckReason(word string) error {
+	if known := Reasons(); !slices.Contains(known, word) && !slices.ContainsFunc(p.Pools, func(pool Pool) bool { return pool.has(word) }) {
+		return fmt.Errorf("%q is not a reason; the reasons are %s", word, strings.Join(known, ", "))
+	}
+	return nil
+}
+
+func (p *Pool) has(reason string) bool {
+	return slices.ContainsFunc(slices.Concat(p.Warnings, p.Refusals), func(f Finding) bool { return string(f.Reason) == reason })
+}
+
+// Ignore drops the warnings and refusals that have one of the reasons. Effects stay as they are.
+func (p *Plan) Ignore(reasons []string) {
+	ignored := func(f Finding) bool { return slices.Contains(reasons, string(f.Reason)) }
+	for i := range p.Pools {
+		pool := &p.Pools[i]
+		pool.Warnings, pool.Refusals = slices.DeleteFunc(pool.Warnings, ignored), slices.DeleteFunc(pool.Refusals, ignored)
+	}
+}
+
+// Matching returns the keys of the pools that have an effect or a reason.
+func (p *Plan) Matching(word string) []string {
+	var keys []string
+	for i := range p.Pools {
+		if pool := &p.Pools[i]; pool.has(word) || pool.Outcome != nil && pool.hasEffect(rehearse.Effect(word)) {
+			keys = append(keys, pool.Key())
+		}
+	}
+	return keys
+}
+
+func (p *Pool) hasEffect(effect rehearse.Effect) bool {
+	switch effect {
+	case rehearse.ReplaceNodes:
+		// One edit may be refused while another replaces nodes.
+		return p.NodesReplaced > 0
+	case rehearse.Refused:
+		return p.Error != nil || len(p.Refusals) > 0
+	}
+	return p.Effect == effect
+}

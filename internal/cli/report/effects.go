@@ -1,0 +1,102 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/cluster-api-berth/berth/internal/cli/plan"
+	"github.com/cluster-api-berth/berth/internal/cli/terminal"
+	"github.com/cluster-api-berth/berth/internal/pool/rehearse"
+	"github.com/cluster-api-berth/berth/internal/pool/stranded"
+)
+
+// total leads a plan that compares: "2 pools change, 18 of 40 nodes replaced."
+func total(p *plan.Plan) string {
+	tally := p.Tally()
+	text := fmt.Sprintf("%s, %d of %s replaced", poolsThat(tally.Changing, "changes", "change"), tally.NodesReplaced, terminal.Count(tally.Nodes, "node"))
+	if tally.NodesRemoved > 0 {
+		text += fmt.Sprintf(", %d removed", tally.NodesRemoved)
+	}
+	if tally.Refused > 0 {
+		text += "; " + poolsThat(tally.Refused, "is refused", "are refused")
+	}
+	return text + "."
+}
+
+func poolsThat(count int, singular, plural string) string {
+	if count == 1 {
+		return "1 pool " + singular
+	}
+	return fmt.Sprint(count, " pools ", plural)
+}
+
+// unchanged returns the names of the pools that a plan folds away.
+func unchanged(p *plan.Plan) []string {
+	var names []string
+	name := namer(p)
+	for i := range p.Pools {
+		if pool := &p.Pools[i]; p.Compared && !pool.Changes() {
+			names = append(names, name(pool))
+		}
+	}
+	return names
+}
+
+// nodesText says what becomes of a pool's nodes, and is empty if all stay.
+func nodesText(pool *plan.Pool) string {
+	var parts []string
+	if pool.NodesReplaced > 0 {
+		parts = append(parts, fmt.Sprintf("%d of %s replaced", pool.NodesReplaced, terminal.Count(pool.Nodes, "node")))
+	}
+	if pool.NodesRemoved > 0 {
+		parts = append(parts, fmt.Sprintf("%d of %s removed", pool.NodesRemoved, terminal.Count(pool.Nodes, "node")))
+	}
+	switch {
+	case len(parts) == 0:
+		return ""
+	case pool.Drained:
+		return strings.Join(parts, ", ") + ", drained first"
+	}
+	return strings.Join(parts, ", ") + ", not drained"
+}
+
+// actionLines returns a line for each action, and for all that is held back.
+func actionLines(pool *plan.Pool) []string {
+	var lines []string
+	for i, action := range pool.Actions {
+		text, cause := action.Summary, action.Cause
+		// The summary of a move says it all, and a cause is not repeated.
+		if cause.Field != "" && cause.Field != "subnets" && (i == 0 || cause != pool.Actions[i-1].Cause) {
+			text += fmt.Sprintf(" (%s: %s -> %s)", cause.Field, cmp.Or(cause.Old, "unset"), cmp.Or(cause.New, "unset"))
+		}
+		if action.Replaces > 0 && action.Type != rehearse.ReplaceNodesStep {
+			text += "; replaces " + terminal.Count(action.Replaces, "node")
+		}
+		lines = append(lines, text)
+	}
+	for _, held := range pool.Held {
+		lines = append(lines, fmt.Sprintf("Held back (%s): %s", held.Reason, held.Message))
+	}
+	return lines
+}
+
+// showsSubnets leaves out the pools that a comparison finds in place.
+func showsSubnets(p *plan.Plan, pool *plan.Pool) bool {
+	return !p.Compared || pool.Error != nil || pool.Change != nil && pool.Change.Action != plan.Keep
+}
+
+func strandedText(volume stranded.Volume) string {
+	text := fmt.Sprintf("PersistentVolume %s of claim %s is in %s", volume.Name, volume.Claim, strings.Join(volume.Zones, ", "))
+	if len(volume.Pods) == 0 {
+		return text + "; no pod uses it now"
+	}
+	return text + ", so these pods cannot follow: " + strings.Join(volume.Pods, ", ")
+}
+
+func withName(id, name string) string {
+	if name == "" {
+		return id
+	}
+	return id + " (" + name + ")"
+}
