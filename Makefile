@@ -37,7 +37,7 @@ generate-api: $(TOOLS_BIN)/controller-gen
 
 .PHONY: generate-rbac
 generate-rbac: $(TOOLS_BIN)/controller-gen
-	controller-gen rbac:roleName=berth-manager paths=./exp/controllers/... paths=./internal/handover/... paths=./internal/workload/... output:rbac:dir=config/rbac
+	controller-gen rbac:roleName=berth-manager paths=./exp/controllers/... paths=./internal/handover/... paths=./internal/machines/... paths=./internal/workload/... output:rbac:dir=config/rbac
 
 .PHONY: generate-mocks
 generate-mocks: $(TOOLS_BIN)/mockgen

@@ -73,6 +73,7 @@ func newManagerCommand() *cobra.Command {
 	set.DurationVar(&f.SettleTime, "settle-time", 10*time.Minute, "Time that a change nobody asked for must last before it reaches a running pool")
 	set.IntVar(&f.UnaskedPercent, "unasked-percent", 10, "Share of a cluster's pools, at least one, in which such changes may replace nodes at a time")
 	set.BoolVar(&f.DrainByDefault, "drain-by-default", false, "Drain the nodes of pools that set no disruption.policy")
+	set.BoolVar(&f.MachinesByDefault, "machines-by-default", false, "Keep a Machine for each instance of AWSMachinePools that do not set machines")
 	set.BoolVar(&f.DryRun, "dry-run", false, "Decide for every pool, CAPA's too, log and export what would be done, and change nothing")
 	flags.AddManagerOptions(set, &f.diagnostics)
 	set.Lookup("diagnostics-address").Usage = "Address of /metrics, served over HTTPS to authorized callers; 0 turns it off"

@@ -63,6 +63,22 @@ rules:
   - patch
   - watch
 - apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - machines
+  verbs:
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - machines/status
+  verbs:
+  - patch
+- apiGroups:
   - controlplane.cluster.x-k8s.io
   resources:
   - awsmanagedcontrolplanes
@@ -105,3 +121,21 @@ rules:
   - awsmanagedmachinepools/status
   verbs:
   - patch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - awsmachines
+  verbs:
+  - delete
+  - patch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - awspoolmachines
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch

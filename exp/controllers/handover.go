@@ -79,7 +79,7 @@ func (r *reconciler) nudge(ctx context.Context, objects *translate.Objects, reme
 			!ptr.Deref(machinePool.Status.Initialization.InfrastructureProvisioned, false)
 	}
 	ready := ptr.Deref(conditionOf(report.Conditions, v1beta2.ReadyCondition), v1beta2.Condition{})
-	state := digest.Of(append([]string{string(meta.UID), fmt.Sprint(report.Ready, report.Replicas, ready.Status, ready.Reason)}, report.ProviderIDList...))
+	state := digest.Of(append([]string{string(meta.UID), fmt.Sprint(report.Ready, report.Replicas, report.MachineKind, ready.Status, ready.Reason)}, report.ProviderIDList...))
 	sent := &remembered.nudge
 	if sent.state != state {
 		*sent = nudge{machinePool: machinePool.Name, state: state}

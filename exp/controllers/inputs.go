@@ -16,8 +16,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/capa"
 	"github.com/cluster-api-berth/berth/internal/cloud/view"
+	"github.com/cluster-api-berth/berth/internal/machines"
 )
 
 // input is a Kubernetes object that a pool's last reconcile read, or looked for.
@@ -56,9 +58,7 @@ func newInputs(wake func(view.Pool)) *inputs {
 // get reads an input from the cache, and says whether it exists.
 func (in *objectReader) get(ctx context.Context, namespace, name string, object client.Object) (found bool, err error) {
 	wanted := input{kindOf(object), client.ObjectKey{Namespace: namespace, Name: name}}
-	// Noted before it is read, so that no change falls between the two.
-	in.inputs.add(in.id, wanted)
-	in.read = append(in.read, wanted)
+	in.note(wanted)
 	if err = in.inputs.watch(ctx, object); err == nil {
 		err = in.client.Get(ctx, wanted.key, object)
 	}
@@ -71,6 +71,21 @@ func (in *objectReader) get(ctx context.Context, namespace, name string, object 
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// note comes before an input is read, so that no change falls between the two.
+func (in *objectReader) note(wanted input) {
+	in.inputs.add(in.id, wanted)
+	in.read = append(in.read, wanted)
+}
+
+// inputFor returns the input that an object is, or is part of.
+func inputFor(object client.Object) input {
+	switch object.(type) {
+	case *clusterv1.Machine, *v1beta2.AWSPoolMachine:
+		return machinesInput(object.GetNamespace(), object.GetLabels()[clusterv1.MachinePoolNameLabel])
+	}
+	return input{kindOf(object), client.ObjectKeyFromObject(object)}
 }
 
 func (in *inputs) watch(ctx context.Context, object client.Object) error {
@@ -88,8 +103,13 @@ func (in *inputs) watch(ctx context.Context, object client.Object) error {
 		return nil
 	}
 	changed := func(object any) {
-		if name, err := toolscache.DeletionHandlingObjectToName(object); err == nil {
-			in.changed(input{kind, name.AsNamespacedName()})
+		if gone, missed := object.(toolscache.DeletedFinalStateUnknown); missed {
+			object = gone.Obj
+		}
+		if metadata, partial := object.(*metav1.PartialObjectMetadata); partial {
+			in.changed(input{kind, client.ObjectKeyFromObject(metadata)})
+		} else if whole, ok := object.(client.Object); ok {
+			in.changed(inputFor(whole))
 		}
 	}
 	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerDetailedFuncs{
@@ -113,6 +133,10 @@ func (in *inputs) watch(ctx context.Context, object client.Object) error {
 
 // inputChanged passes over what pools do not read. A Cluster's status, for one, changes with each of its pools.
 func inputChanged(before, after client.Object) bool {
+	switch after.(type) {
+	case *clusterv1.Machine, *v1beta2.AWSPoolMachine:
+		return machines.Changed(before, after)
+	}
 	if before.GetUID() != after.GetUID() || before.GetGeneration() != after.GetGeneration() ||
 		!maps.Equal(before.GetLabels(), after.GetLabels()) || !maps.Equal(before.GetAnnotations(), after.GetAnnotations()) {
 		return true

@@ -43,6 +43,7 @@ var (
 	zoneMetric     = prometheus.NewDesc("berth_pool_zone_nodes", "A pool's nodes in each zone.", withPool("zone"), nil)
 	stepMetric     = prometheus.NewDesc("berth_pool_step_nodes", "A pool's nodes at each step other than Serving.", withPool("step"), nil)
 	heldMetric     = prometheus.NewDesc("berth_pool_held_change", "1 for each change that Berth is holding back.", withPool("what", "reason"), nil)
+	lowMetric      = prometheus.NewDesc("berth_pool_subnet_low_on_addresses", "1 for each subnet of the pool's that has fallen under minFreeAddresses.", withPool("subnet"), nil)
 	effectMetric   = prometheus.NewDesc("berth_dry_run_effect", "1 for what a dry run would do to the pool.", withPool("effect"), nil)
 	actionsMetric  = prometheus.NewDesc("berth_dry_run_actions", "The actions of each type that a dry run would take.", withPool("type"), nil)
 	replacedMetric = prometheus.NewDesc("berth_dry_run_nodes_replaced", "The nodes that a dry run would replace.", poolLabels, nil)
@@ -55,10 +56,11 @@ type poolGauge struct {
 	unplaced, drifted bool
 	addresses         *addresses
 	// nodes has no list. steps counts that.
-	nodes     *v1beta2.NodesStatus
-	steps     map[v1beta2.NodeStep]int
-	held      []v1beta2.HeldChange
-	rehearsal *rehearsal
+	nodes      *v1beta2.NodesStatus
+	steps      map[v1beta2.NodeStep]int
+	held       []v1beta2.HeldChange
+	lowSubnets []string
+	rehearsal  *rehearsal
 }
 
 // addresses is a pool's claim on its subnets.
@@ -79,6 +81,7 @@ func gaugeOf(object client.Object, claimed *addresses) *poolGauge {
 	if condition := conditionOf(status.Conditions, v1beta2.PlacedCondition); condition != nil && condition.Status == metav1.ConditionFalse {
 		g.drifted = slices.Contains([]v1beta2.ConditionReason{
 			v1beta2.SubnetDriftReason, v1beta2.MovingReason, v1beta2.MoveFailedReason, v1beta2.RolloutPausedReason, v1beta2.OutsideWindowReason,
+			v1beta2.ZonalShiftReason,
 		}, condition.Reason)
 		g.unplaced = !g.drifted && condition.Reason != v1beta2.AWSErrorReason
 	}
@@ -150,7 +153,7 @@ type poolCollector struct{ *shared }
 func (poolCollector) Describe(out chan<- *prometheus.Desc) {
 	for _, metric := range []*prometheus.Desc{
 		viewAgeMetric, unplacedMetric, driftMetric, schemaMetric, neededMetric, roomMetric, fillsMetric,
-		nodesMetric, zoneMetric, stepMetric, heldMetric, effectMetric, actionsMetric, replacedMetric,
+		nodesMetric, zoneMetric, stepMetric, heldMetric, lowMetric, effectMetric, actionsMetric, replacedMetric,
 	} {
 		out <- metric
 	}
@@ -210,6 +213,9 @@ func (g *poolGauge) collect(gauge func(metric *prometheus.Desc, value float64, l
 	gauge(driftMetric, oneIf(g.drifted))
 	for _, held := range g.held {
 		gauge(heldMetric, 1, held.What, string(held.Reason))
+	}
+	for _, subnet := range g.lowSubnets {
+		gauge(lowMetric, 1, subnet)
 	}
 	if g.nodes == nil {
 		return

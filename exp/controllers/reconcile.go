@@ -20,9 +20,10 @@ const mostRounds = 3
 
 // readers are where one reconcile observes.
 type readers struct {
-	id    view.Pool
-	aws   *view.Visit
-	nodes nodeAccess
+	id         view.Pool
+	aws        *view.Visit
+	nodes      nodeAccess
+	management *objectReader
 }
 
 // reconcile reads a pool's objects, and then observes, decides, executes and reports.
@@ -52,7 +53,7 @@ func (r *reconciler) reconcile(ctx context.Context, id view.Pool, object client.
 		return true
 	}
 
-	from := readers{id: id, aws: r.view.Visit(id, access.identity, in.objects.Infrastructure.Spec.Region), nodes: r.workloads.access(access.workload)}
+	from := readers{id: id, aws: r.view.Visit(id, access.identity, in.objects.Infrastructure.Spec.Region), nodes: r.workloads.access(access.workload), management: in}
 	if from.aws == nil {
 		return false
 	}
@@ -64,7 +65,9 @@ func (r *reconciler) reconcile(ctx context.Context, id view.Pool, object client.
 	plan, observed := r.converge(ctx, from, in.objects, out)
 	if plan != nil {
 		out.report(ctx, plan)
-		r.gauges.set(id, gaugeOf(object, addressClaim(id, in.objects, plan, observed, from.aws)))
+		gauge := gaugeOf(object, addressClaim(id, in.objects, plan, observed, from.aws))
+		gauge.lowSubnets = plan.LowSubnets
+		r.gauges.set(id, gauge)
 		r.mirrorReplicas(ctx, in.objects.MachinePool, plan.Replicas, next)
 		r.nudge(ctx, in.objects, remembered, next)
 	}
@@ -88,7 +91,7 @@ func (r *reconciler) converge(ctx context.Context, from readers, objects *transl
 		if plan.Claims && !out.claim(ctx, objects, desired, plan) {
 			return nil, nil
 		}
-		executor := execute.Executor{AWS: from.aws, Nodes: from.nodes, Owner: desired.Owner, Now: r.clock.Now()}
+		executor := execute.Executor{AWS: from.aws, Nodes: from.nodes, Machines: from.management.machineWriter(), Owner: desired.Owner, Now: r.clock.Now()}
 		results := executor.Run(ctx, plan)
 		out.record(plan, results)
 		if len(results) == 0 || round == mostRounds || slices.ContainsFunc(results, func(result execute.Result) bool { return !result.Visible }) {
@@ -119,7 +122,11 @@ func (r *reconciler) observe(ctx context.Context, from readers, desired *pool.De
 	observed.Facts = observe.Facts(ctx, from.aws, desired, &observed.Resources, reads)
 	if observed.Err == nil && !r.DryRun {
 		observed.Workload = observe.Workload(ctx, from.nodes, &observed.Resources, reads)
+		if reads.Has(pool.StrandedVolumes) {
+			observed.Stranded = observe.Stranded(ctx, from.nodes, desired, observed)
+		}
 	}
+	observed.Machines = from.management.readMachines(ctx, desired, reads)
 	if reads.Has(pool.OtherTurns) {
 		observed.Neighbours = r.askForTurn(ctx, from.id, desired)
 	}

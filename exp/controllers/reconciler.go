@@ -73,7 +73,7 @@ func newShared(options Options, viewOptions view.Options) *shared {
 		Options: options, clock: viewOptions.Clock, view: view.New(viewOptions), inputs: newInputs(viewOptions.Wake), memories: map[view.Pool]*memory{},
 		settings: pool.Settings{
 			PollInterval: options.PollInterval, ReadLag: viewOptions.Settle(), SettleTime: options.SettleTime, DrainByDefault: options.DrainByDefault,
-			CreateNodeRoles: options.CreateNodeRoles, AllowAdditionalRolePolicies: options.AllowAdditionalRolePolicies,
+			MachinesByDefault: options.MachinesByDefault, CreateNodeRoles: options.CreateNodeRoles, AllowAdditionalRolePolicies: options.AllowAdditionalRolePolicies,
 		},
 	}
 }
@@ -95,6 +95,7 @@ type memory struct {
 	rehearsed string
 	// toldOfLeaving says that the event about a pool which has fallen to CAPA was sent.
 	toldOfLeaving bool
+	hasMachines   bool
 }
 
 // followUp gathers the reasons for another reconcile.
@@ -135,6 +136,13 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	err := r.client.Get(ctx, request.NamespacedName, object)
 	switch {
 	case apierrors.IsNotFound(err):
+		if remembered.hasMachines {
+			if err := r.abandonMachines(ctx, id); err != nil {
+				log.FromContext(ctx).Error(err, "Cannot remove the Machines of a pool that is gone")
+				return reconcile.Result{RequeueAfter: lengthen(&remembered.failurePause, afterFailure)}, nil
+			}
+			remembered.hasMachines = false
+		}
 		wait := r.nudgeAfterDeletion(ctx, id, &remembered.nudge)
 		r.forget(id, wait == 0)
 		return reconcile.Result{RequeueAfter: wait}, nil
@@ -153,6 +161,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{RequeueAfter: min(lengthen(&remembered.lagPause, cacheLag), longestCacheWait)}, nil
 	}
 	remembered.lagPause, remembered.toldOfLeaving = 0, false
+	remembered.hasMachines = !r.DryRun && pool.NotesIn(object.GetAnnotations()).Applied.Machines
 
 	next := &followUp{}
 	if !r.reconcile(ctx, id, object, remembered, next) {

@@ -37,8 +37,10 @@ import (
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/capa"
+	"github.com/cluster-api-berth/berth/internal/cloud/awsclient"
 	"github.com/cluster-api-berth/berth/internal/cloud/view"
 	"github.com/cluster-api-berth/berth/internal/handover"
+	"github.com/cluster-api-berth/berth/internal/machines"
 	"github.com/cluster-api-berth/berth/internal/pool"
 	"github.com/cluster-api-berth/berth/internal/workload"
 )
@@ -85,6 +87,8 @@ type Options struct {
 	UnaskedPercent int
 	// DrainByDefault makes Drain the policy of pools that name none.
 	DrainByDefault bool
+	// MachinesByDefault gives Machines to the AWSMachinePools that do not say whether they want them.
+	MachinesByDefault bool
 	// DryRun has the manager decide for every pool, log and export what it would do, and write nothing.
 	DryRun bool
 }
@@ -113,7 +117,7 @@ func NewManager(config *rest.Config, managerOptions manager.Options, options Opt
 	}
 
 	queues := &queues{}
-	s := newShared(options.withDefaults(), view.Options{Parallel: visitsPerAccount, Clock: clock.RealClock{}, Wake: queues.wake})
+	s := newShared(options.withDefaults(), view.Options{Parallel: visitsPerAccount, Limits: &awsclient.Limits{}, Clock: clock.RealClock{}, Wake: queues.wake})
 	s.client, s.live, s.recorder = mgr.GetClient(), mgr.GetAPIReader(), mgr.GetEventRecorder("berth")
 	s.inputs.informers = mgr.GetCache()
 	clusters := &workload.Clusters{Management: s.live, Interval: s.PollInterval, Wake: queues.wake}
@@ -174,6 +178,7 @@ func newScheme() (*runtime.Scheme, error) {
 // narrowCache keeps out of memory what Berth never reads.
 func narrowCache(options *cache.Options) error {
 	ofClusters, err := labels.Parse(clusterv1.ClusterNameLabel)
+	ofPools, poolsErr := labels.Parse(clusterv1.MachinePoolNameLabel)
 	options.DefaultTransform = func(object any) (any, error) {
 		if meta, ok := object.(metav1.Object); ok {
 			meta.SetManagedFields(nil)
@@ -184,8 +189,8 @@ func narrowCache(options *cache.Options) error {
 		}
 		return object, nil
 	}
-	options.ByObject = map[client.Object]cache.ByObject{&corev1.Secret{}: {Label: ofClusters}}
-	return err
+	options.ByObject = map[client.Object]cache.ByObject{&corev1.Secret{}: {Label: ofClusters}, &clusterv1.Machine{}: {Label: ofPools, Transform: machines.Slim}}
+	return errors.Join(err, poolsErr)
 }
 
 // poolChanged passes over changes of status alone, so that reporting a failure does not retry it.

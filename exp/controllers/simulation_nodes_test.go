@@ -11,6 +11,7 @@ import (
 
 	"github.com/cluster-api-berth/berth/internal/cloud/view"
 	"github.com/cluster-api-berth/berth/internal/pool"
+	"github.com/cluster-api-berth/berth/internal/pool/stranded"
 	"github.com/cluster-api-berth/berth/internal/workload"
 )
 
@@ -76,6 +77,10 @@ func (n *simulatedNodes) Pods(_ context.Context, node pool.Node) (pool.Pods, err
 }
 
 func (n *simulatedNodes) GuardedNodes(context.Context) ([]string, error) { return nil, nil }
+
+func (n *simulatedNodes) StrandedVolumes(context.Context, []string, []string) ([]stranded.Volume, error) {
+	return nil, nil
+}
 
 func (n *simulatedNodes) write(what, name string, change func(*simulatedNode)) error {
 	if n.s.dead || n.s.random.Float64() < n.s.faultRate {

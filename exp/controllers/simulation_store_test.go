@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -41,7 +42,7 @@ func inputOf(object client.Object) input {
 func (s *store) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
 	switch into := into.(type) {
 	case *metav1.PartialObjectMetadata:
-		if into.ResourceVersion = "1"; into.Kind != "Secret" {
+		if into.ResourceVersion = "1"; into.Kind == "CustomResourceDefinition" {
 			return nil
 		}
 		if stored := s.objects[input{into.Kind, key}]; stored != nil {
@@ -78,13 +79,41 @@ func (s *store) List(_ context.Context, list client.ObjectList, options ...clien
 	return meta.SetList(list, items)
 }
 
+func (s *store) Create(_ context.Context, object client.Object, _ ...client.CreateOption) error {
+	if s.objects[inputOf(object)] != nil {
+		return apierrors.NewAlreadyExists(schema.GroupResource{}, object.GetName())
+	}
+	before, after := s.fault()
+	if before != nil {
+		return before
+	}
+	s.put(object.DeepCopyObject().(client.Object))
+	return after
+}
+
+func (s *store) Delete(_ context.Context, object client.Object, _ ...client.DeleteOption) error {
+	return s.write(object, func(stored client.Object) (client.Object, error) {
+		next := stored.DeepCopyObject().(client.Object)
+		markDeleted(next)
+		return next, nil
+	})
+}
+
+func markDeleted[T client.Object](object T) { object.SetDeletionTimestamp(new(metav1.Unix(1, 0))) }
+
+// patched applies a merge patch as it is, where the object that came with it may be incomplete.
+func patched(stored, object client.Object, patch client.Patch) (client.Object, error) {
+	next := reflect.New(reflect.TypeOf(stored).Elem()).Interface().(client.Object)
+	before, encodeErr := json.Marshal(stored)
+	data, patchErr := patch.Data(object)
+	after, mergeErr := jsonpatch.MergePatch(before, data)
+	return next, errors.Join(encodeErr, patchErr, mergeErr, json.Unmarshal(after, next))
+}
+
 func (s *store) Patch(_ context.Context, object client.Object, patch client.Patch, _ ...client.PatchOption) error {
 	return s.write(object, func(stored client.Object) (client.Object, error) {
-		// A patch that is not made from the object is a nudge.
-		if object.GetResourceVersion() == "" {
-			next := stored.DeepCopyObject().(client.Object)
-			data, err := patch.Data(object)
-			return next, errors.Join(err, json.Unmarshal(data, next))
+		if object.GetResourceVersion() == "" || !strings.HasSuffix(kindOf(object), "Pool") {
+			return patched(stored, object, patch)
 		}
 		if stored.GetResourceVersion() != object.GetResourceVersion() {
 			return nil, errConflict
@@ -103,7 +132,10 @@ type statusStore struct {
 	store *store
 }
 
-func (s statusStore) Patch(_ context.Context, object client.Object, _ client.Patch, _ ...client.SubResourcePatchOption) error {
+func (s statusStore) Patch(ctx context.Context, object client.Object, patch client.Patch, _ ...client.SubResourcePatchOption) error {
+	if _, machine := object.(*clusterv1.Machine); machine {
+		return s.store.Patch(ctx, object, patch)
+	}
 	return s.store.write(object, func(stored client.Object) (client.Object, error) { return withStatusOf(stored, object), nil })
 }
 

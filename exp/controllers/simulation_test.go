@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/capa"
 	"github.com/cluster-api-berth/berth/internal/cloud/view"
 	"github.com/cluster-api-berth/berth/test/awsfake"
@@ -202,7 +203,10 @@ func (s *simulation) restart() {
 	}
 	s.manager = newShared(Options{AWS: config, PollInterval: simulatedPoll}.withDefaults(), view.Options{Parallel: 1, Clock: s.clock, Wake: s.wake})
 	s.manager.client, s.manager.live, s.manager.recorder, s.manager.workloads, s.manager.scope = s.store, s.store, &events.FakeRecorder{}, s.nodes, s
-	for _, kind := range []string{"CustomResourceDefinition", "MachinePool", "Cluster", capa.AWSClusterKind, capa.AWSManagedControlPlaneKind, "Secret"} {
+	for _, kind := range []string{
+		"CustomResourceDefinition", "MachinePool", "Cluster", capa.AWSClusterKind, capa.AWSManagedControlPlaneKind, "Secret", "Machine", v1beta2.AWSPoolMachineKind,
+		"AWSClusterRoleIdentity", "AWSClusterControllerIdentity", "Namespace",
+	} {
 		s.manager.inputs.watched.Store(kind, true)
 	}
 	s.dead, s.due, s.nextPoll = false, map[view.Pool]time.Time{}, s.clock.Now().Add(simulatedPoll)
@@ -238,7 +242,7 @@ func (s *simulation) objectChanged(before, after client.Object) {
 		return
 	}
 	if _, secret := object.(*corev1.Secret); secret || cameOrWent || inputChanged(before, after) {
-		s.manager.inputs.changed(inputOf(object))
+		s.manager.inputs.changed(inputFor(object))
 	}
 }
 

@@ -25,6 +25,7 @@ const (
 var partsOfReady = []v1beta2.ConditionType{
 	v1beta2.ASGReadyCondition, v1beta2.EKSNodegroupReadyCondition, v1beta2.PlacedCondition, v1beta2.LaunchTemplateReadyCondition,
 	v1beta2.IAMNodegroupRolesReadyCondition, v1beta2.LifecycleHookReadyCondition, v1beta2.InstanceRefreshStartedCondition, v1beta2.NodesReadyCondition,
+	v1beta2.MachinesReadyCondition,
 }
 
 var conditionOrder = slices.Concat([]v1beta2.ConditionType{v1beta2.ReadyCondition}, partsOfReady,
@@ -53,9 +54,6 @@ func (w *poolWriter) report(ctx context.Context, plan *pool.Plan) {
 		// Only CAPA writes these.
 		status.FailureReason, status.FailureMessage = "", ""
 		status.Conditions = slices.DeleteFunc(status.Conditions, func(c v1beta2.Condition) bool { return !slices.Contains(conditionOrder, c.Type) })
-		if group, ok := w.object.(*v1beta2.AWSMachinePool); ok && plan.Claims {
-			group.Status.InfrastructureMachineKind = ""
-		}
 	}
 	w.setConditions(plan.Conditions)
 	next := withStatusOf(w.stored, w.object)

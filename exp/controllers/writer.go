@@ -90,6 +90,9 @@ func (w *poolWriter) record(plan *pool.Plan, results []execute.Result) {
 		if event := action.Event; event != nil && result.Done {
 			w.event(event.Warning, event.Reason, event.Message)
 		}
+		if result.Deferred {
+			w.next.within(w.PollInterval)
+		}
 		if result.Obstacle == nil {
 			continue
 		}

@@ -67,7 +67,7 @@ func generate(repository, output string) error {
 		}
 	}
 	var clients []client
-	for _, name := range []string{"AutoScaling", "EC2", "EKS", "IAM", "S3", "SSM"} {
+	for _, name := range []string{"ARCZonalShift", "AutoScaling", "EC2", "EKS", "IAM", "S3", "SSM"} {
 		sdk := strings.ToLower(name)
 		slices.Sort(operations[sdk])
 		clients = append(clients, client{name, sdk, slices.Compact(operations[sdk])})

@@ -3,6 +3,8 @@ package pool
 import (
 	"time"
 
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/capa"
 	"github.com/cluster-api-berth/berth/internal/pool/ownership"
@@ -45,6 +47,10 @@ type MachinePool struct {
 	// A timeout of zero waits for ever.
 	DrainTimeout, DetachTimeout time.Duration
 	SkipDrain, SkipDetach       bool
+	// Deletion is the same as the MachinePool has it, for its Machines.
+	Deletion clusterv1.MachineDeletionSpec
+	// NodeLabels and NodeTaints are what it tells an autoscaler of its Nodes. A taint's value is followed by a colon and its effect.
+	NodeLabels, NodeTaints map[string]string
 }
 
 // Cluster is a pool's AWSCluster or AWSManagedControlPlane, with what its Cluster adds.
@@ -114,7 +120,7 @@ type Settings struct {
 	ReadLag time.Duration
 	// SettleTime is how long a change that nobody asked for must last.
 	SettleTime                                   time.Duration
-	DrainByDefault                               bool
+	DrainByDefault, MachinesByDefault            bool
 	CreateNodeRoles, AllowAdditionalRolePolicies bool
 }
 

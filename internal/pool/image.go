@@ -47,6 +47,10 @@ func (d *Desired) NamesImage(resources *Resources) bool {
 		return d.Template != nil
 	}
 	settings := d.Template
+	if d.UsesExternalTemplate() {
+		content := d.ExternalContent(resources)
+		return content != nil && content.ImageID != "" || content == nil && (d.Nodegroup.AMIType == "" || d.Nodegroup.AMIType == CustomAMI)
+	}
 	// Bootstrap data joins a node by itself, which EKS's own would repeat, unless amiType asks for that.
 	joinsItself := (len(d.Bootstrap.Data) > 0 || d.Bootstrap.Unread) && d.Nodegroup.AMIType == ""
 	current, _ := resources.Serving()
@@ -59,7 +63,7 @@ func (d *Desired) InstanceType() string {
 	switch {
 	case d.Template != nil && d.Template.InstanceType != "":
 		return d.Template.InstanceType
-	case d.Nodegroup != nil:
+	case d.Nodegroup != nil && len(d.Nodegroup.InstanceTypes) == 0 && !d.UsesExternalTemplate():
 		return d.Nodegroup.InstanceType
 	case len(d.Request.InstanceTypes) > 0:
 		return d.Request.InstanceTypes[0]

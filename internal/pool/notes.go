@@ -75,6 +75,14 @@ type Applied struct {
 	TemplateID string `json:"templateID,omitempty"`
 	// DormantHooks digests each hook that an adopted nodegroup had in its spec.
 	DormantHooks []string `json:"dormantHooks,omitempty"`
+	// Machines says that the pool may have some.
+	Machines bool `json:"machines,omitempty"`
+	// AutoscalerTags holds the keys of those that are the pool's to remove.
+	AutoscalerTags []string `json:"autoscalerTags,omitempty"`
+	// FullSubnets are the pool's, and may be left out of its group for want of addresses.
+	FullSubnets []string `json:"fullSubnets,omitempty"`
+	// LooseReservation is the capacity reservation that the pool had, in several zones, when Berth first saw it run.
+	LooseReservation string `json:"looseReservation,omitempty"`
 	// RoleMadeFor is the pool for which Berth made the node role, if this one shares it.
 	RoleMadeFor string `json:"roleMadeFor,omitempty"`
 }
@@ -103,6 +111,8 @@ type SubnetRequest struct {
 	Type             placement.SubnetType `json:"type,omitempty"`
 	ExcludeZones     []string             `json:"excludeZones,omitempty"`
 	InstanceTypes    []string             `json:"instanceTypes,omitempty"`
+	Reservation      string               `json:"reservation,omitempty"`
+	PublicIP         *bool                `json:"publicIP,omitempty"`
 	MinFreeAddresses int                  `json:"minFreeAddresses,omitempty"`
 	OnePerZone       bool                 `json:"onePerZone,omitempty"`
 	MaxZones         int                  `json:"maxZones,omitempty"`

@@ -3,6 +3,7 @@ package pool
 import (
 	"time"
 
+	"github.com/cluster-api-berth/berth/internal/pool/stranded"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/eks"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/lookup"
@@ -17,6 +18,8 @@ type Observed struct {
 	Facts
 	Workload
 	Neighbours
+	// Machines is nil if they were not read, as in a rehearsal.
+	Machines *Read[[]Machine]
 	// Reads lists the extra reads that it includes.
 	Reads Reads
 	// Since holds the start of each timer that the last decision kept running.
@@ -51,13 +54,19 @@ type Resources struct {
 	// Templates holds the one in use first, which alone has its Versions.
 	Templates        Read[[]*Template]
 	FreeTemplateName string
+	// TakenTemplateName is the name that the pool chose for its template, if another's has that.
+	TakenTemplateName string
+	// External is the template that awsLaunchTemplate.id names, or nil if it was not read. Its Value is nil if there is none.
+	External *Read[*Template]
 	// Objects holds when each object of bootstrap data was stored.
 	Objects Read[map[string]time.Time]
 
-	// Hooks and LaunchFailures are by group.
+	// Hooks and LaunchFailures are by group. The latter give AWS's cause for each zone whose last launch failed.
 	Hooks          map[string]Read[[]autoscaling.Hook]
-	LaunchFailures map[string]Read[string]
-	Refresh        Read[autoscaling.Refresh]
+	LaunchFailures map[string]Read[map[string]string]
+	// Shifts holds the ids of the zones that a zonal shift keeps the pool's group or cluster away from.
+	Shifts  Read[[]string]
+	Refresh Read[autoscaling.Refresh]
 	// Departed is what EC2 says of the instances that are in providerIDList and in no group.
 	Departed Read[map[string]lookup.Instance]
 	// Instances is what EC2 says of the groups' instances.
@@ -118,6 +127,8 @@ type Facts struct {
 	// Unrouted lists the VPC's subnets for which AWS shows no route table.
 	Unrouted []string
 	Hardware Read[map[string]network.InstanceType]
+	// ReservationZone is the name or id of the capacity reservation's zone, or empty if that is not known.
+	ReservationZone Read[string]
 	// FoundImage is what the pool's lookup gives. Images describes that, the named and the running one, by id.
 	FoundImage Read[lookup.Image]
 	Images     map[string]Read[lookup.Image]
@@ -135,6 +146,8 @@ type Workload struct {
 	Pods map[string]Read[Pods]
 	// Guarded names the Nodes with a pod whose disruption budget allows no eviction now.
 	Guarded []string
+	// Stranded lists the volumes that cannot follow the pool's pods out of an evacuated zone.
+	Stranded Read[[]stranded.Volume]
 }
 
 // Node is what Berth reads of a Kubernetes Node.
@@ -188,10 +201,16 @@ const (
 	// RecentFacts are no older than a poll.
 	RecentFacts
 	LaunchFailures
+	// PastLaunchFailures are read once for each set of instances.
+	PastLaunchFailures
 	InstanceDetails
 	GuardedNodes
 	OtherTurns
 	RoleUsers
+	// FreshMachines come from the API server, not from a cache.
+	FreshMachines
+	ZonalShifts
+	StrandedVolumes
 
 	Fresh = FreshGroups | FreshNodegroups | FreshTemplates | FreshRole
 )

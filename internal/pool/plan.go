@@ -22,6 +22,8 @@ type Plan struct {
 	Quiet bool
 	// Placement is the engine's answer, if it was asked.
 	Placement *placement.Decision
+	// LowSubnets are those in use that have fallen under minFreeAddresses.
+	LowSubnets []string
 	// Replicas, if set, is the size that an autoscaler chose, for the MachinePool.
 	Replicas *int32
 
@@ -63,6 +65,7 @@ type Report struct {
 	// These are an AWSMachinePool's.
 	GroupName, GroupARN, GroupStatus string
 	Instances                        []v1beta2.InstanceStatus
+	MachineKind                      string
 
 	// These are an AWSManagedMachinePool's. The two defaults fill in the spec where it is silent.
 	NodegroupName                         string

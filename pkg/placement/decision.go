@@ -109,6 +109,7 @@ const (
 	DeclaredTypeMismatch Reason = "DeclaredTypeMismatch"
 	ZoneDropped          Reason = "ZoneDropped"
 	NoEgress             Reason = "NoEgress"
+	NoPublicAddress      Reason = "NoPublicAddress"
 	NetworkAssumed       Reason = "NetworkAssumed"
 	Unverified           Reason = "Unverified"
 	// AddressShortfall depends on all the pools that share a subnet, so Place

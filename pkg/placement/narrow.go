@@ -136,6 +136,7 @@ func (p *placing) dropUnsupportedByEKS() {
 			c.verdict = verdict{UnsupportedByEKS, "nodegroups cannot run on an Outpost"}
 		case c.IPv6Only:
 			c.verdict = verdict{UnsupportedByEKS, "it has only IPv6, and a nodegroup's nodes need an IPv4 address"}
+		case p.request.PublicIP != nil:
 		case c.Type == "" && c.reported != nil && c.reported.AssignsPublicIP != nil && !*c.reported.AssignsPublicIP:
 			p.skip("route tables")
 		case c.Type != Public || c.routes != nil && !c.routes.InternetGateway:
@@ -145,7 +146,7 @@ func (p *placing) dropUnsupportedByEKS() {
 		case c.routes == nil:
 			p.skip("route tables")
 		default:
-			c.verdict = verdict{UnsupportedByEKS, "it is public but assigns no public address; turn on MapPublicIpOnLaunch"}
+			c.verdict = verdict{UnsupportedByEKS, "it is public but assigns no public address; set awsLaunchTemplate.publicIP, or turn on MapPublicIpOnLaunch"}
 		}
 	}
 }

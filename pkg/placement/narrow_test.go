@@ -57,6 +57,12 @@ func TestNodegroups(t *testing.T) {
 		request: Request{Zones: zones(zoneA, zoneB), Type: Public, Nodegroup: true},
 		subnets: "public-a", warnings: []Reason{ZoneDropped}, says: "MapPublicIpOnLaunch", rejected: map[string]Reason{"public-b": UnsupportedByEKS},
 	}, {
+		name: "a nodegroup that asks for public addresses needs none from its subnet", request: Request{Zones: zones(zoneA, zoneB), Type: Public, Nodegroup: true, PublicIP: new(true)},
+		subnets: "public-a public-b",
+	}, {
+		name: "a pool that refuses public addresses gets none from its subnet", request: Request{Zones: zones(zoneA), Type: Public, PublicIP: new(false)},
+		subnets: "public-a", warnings: []Reason{NoPublicAddress},
+	}, {
 		name:    "a Local Zone works",
 		request: Request{Zones: zones(zoneLocal), Nodegroup: true},
 		subnets: "edge",

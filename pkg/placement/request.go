@@ -21,6 +21,8 @@ type Request struct {
 	Reservation Reservation
 	// Nodegroup drops the subnets that EKS managed nodegroups cannot use.
 	Nodegroup bool
+	// PublicIP says whether instances get a public address. If it is nil, their subnet decides.
+	PublicIP *bool
 	// MinFreeAddresses drops the subnets that have fewer free addresses.
 	MinFreeAddresses int
 	// OnePerZone keeps only the roomiest subnet of each zone.

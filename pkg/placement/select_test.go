@@ -16,7 +16,7 @@ func TestZones(t *testing.T) {
 	}, {
 		name:    "public",
 		request: Request{Zones: zones(zoneA, zoneB), Type: Public},
-		subnets: "public-a public-b",
+		subnets: "public-a public-b", warnings: []Reason{NoPublicAddress}, says: "awsLaunchTemplate.publicIP",
 	}, {
 		name:    "all takes both types but no pod subnet",
 		request: Request{Zones: zones(zoneA), Type: AnyType},
@@ -24,7 +24,7 @@ func TestZones(t *testing.T) {
 	}, {
 		name:    "no type means all",
 		request: Request{Zones: zones(zoneB)},
-		subnets: "private-b public-b", warnings: []Reason{MixedSubnetTypes}, says: "set availabilityZoneSubnetType",
+		subnets: "private-b public-b", warnings: []Reason{MixedSubnetTypes, NoPublicAddress}, says: "set availabilityZoneSubnetType",
 	}, {
 		name:    "failure domains",
 		request: Request{FailureDomains: zones(zoneB), Type: Private},
@@ -73,7 +73,7 @@ func TestClusterDefault(t *testing.T) {
 	}, {
 		name:    "a type applies without zones",
 		request: Request{Type: Public},
-		subnets: "public-a public-b main-table-c", warnings: []Reason{DeclaredTypeMismatch}, says: "rtb-main routes it to the internet",
+		subnets: "public-a public-b main-table-c", warnings: []Reason{DeclaredTypeMismatch, NoPublicAddress}, says: "rtb-main routes it to the internet",
 	}, {
 		name:    "an Outpost is at the edge",
 		facts:   func(f *Facts) { reported(f, "small-a").OutpostARN = "arn:outpost" },

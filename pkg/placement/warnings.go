@@ -20,6 +20,7 @@ func (p *placing) warnings(failure *Failure) []Warning {
 		add(DeclaredTypeMismatch, p.typeMismatches())
 		add(ZoneDropped, p.droppedZones())
 		add(NoEgress, p.blackholes())
+		add(NoPublicAddress, p.withoutPublicAddress())
 	}
 	if p.network.facts.Assumed {
 		add(NetworkAssumed, "the cluster's subnets are yet to be created, so the answer rests on what CAPA is expected to make")
@@ -121,6 +122,20 @@ func (p *placing) blackholes() string {
 		return ""
 	}
 	return "the default route of " + list(ids) + " leads to a target that is gone, so nodes there may fail to join"
+}
+
+func (p *placing) withoutPublicAddress() string {
+	ids := p.keptIDs(func(c *candidate) bool {
+		assigned := p.request.PublicIP
+		if assigned == nil && c.reported != nil {
+			assigned = c.reported.AssignsPublicIP
+		}
+		return c.Type == Public && !c.IPv6Only && !c.wavelength && (c.routes == nil || c.routes.InternetGateway) && assigned != nil && !*assigned
+	})
+	if len(ids) == 0 {
+		return ""
+	}
+	return "nodes in the public " + list(ids) + " get no public address, and so have no way to the internet; set awsLaunchTemplate.publicIP to true"
 }
 
 func (p *placing) unverified() string {

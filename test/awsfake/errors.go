@@ -48,8 +48,9 @@ var errorNames = map[string]map[*Error]errorName{
 		errInternal:   {http.StatusInternalServerError, "InternalError"},
 		errUnknownKey: {http.StatusForbidden, "InvalidAccessKeyId"},
 	},
-	"eks": jsonErrorNames,
-	"ssm": jsonErrorNames,
+	"eks":             jsonErrorNames,
+	"ssm":             jsonErrorNames,
+	"arc-zonal-shift": jsonErrorNames,
 }
 
 func (e *Error) in(service string) *Error {

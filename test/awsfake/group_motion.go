@@ -171,6 +171,8 @@ func (r *Region) rebalance(g *group, t time.Time) (changed bool) {
 	return len(better) > 0 && r.replace(g, old, better, EndRebalance, t)
 }
 
+const launchFailed = "Launching a new EC2 instance.  Status Reason: "
+
 // launch tries the emptiest of zones first. It returns nil, and records why, if all fail.
 func (r *Region) launch(g *group, zones []string, t time.Time) *Instance {
 	if g.Stalled || g.suspended("Launch") {
@@ -182,19 +184,24 @@ func (r *Region) launch(g *group, zones []string, t time.Time) *Instance {
 		for _, zone := range slices.SortedStableFunc(slices.Values(zones), func(a, b string) int { return cmp.Compare(counts[a], counts[b]) }) {
 			var i *Instance
 			if i, err = r.launchIn(g, recipe, zone, t); err == nil {
-				r.record(g, t, "Launching a new EC2 instance: "+i.ID, nil)
+				r.record(g, t, "Launching a new EC2 instance: "+i.ID, zone, nil)
 				return i
 			}
+			r.record(g, t, launchFailed+err.Error(), zone, err)
 		}
+	} else {
+		r.record(g, t, launchFailed+err.Error(), "", err)
 	}
 	g.Stalled = true
-	r.record(g, t, "Launching a new EC2 instance.  Status Reason: "+err.Error(), err)
 	return nil
 }
 
 func (r *Region) launchIn(g *group, recipe recipe, zone string, t time.Time) (*Instance, error) {
 	if message := cmp.Or(r.launchFailures[zone], r.launchFailures[""]); message != "" {
 		return nil, errors.New(message)
+	}
+	if r.reservedElsewhere(recipe.version.LaunchTemplateData, zone) {
+		return nil, fmt.Errorf("the capacity reservation's attributes do not match the requested Availability Zone (%s)", zone)
 	}
 	offered := kept(recipe.instanceTypes, func(name string) bool {
 		instanceType, _ := r.instanceType(name)
@@ -241,11 +248,14 @@ func (g *group) instanceTags(version *ec2types.LaunchTemplateVersion) map[string
 	return tags
 }
 
-func (r *Region) record(g *group, t time.Time, description string, failure error) {
+func (r *Region) record(g *group, t time.Time, description, zone string, failure error) {
 	activity := types.Activity{
 		ActivityId: new(r.cloud.newUUID()), AutoScalingGroupName: g.AutoScalingGroupName, Description: &description,
 		Cause: new("A difference between desired and actual capacity"), StartTime: &t, EndTime: &t,
 		StatusCode: types.ScalingActivityStatusCodeSuccessful, Progress: new(int32(100)),
+	}
+	if zone != "" {
+		activity.Details = new(fmt.Sprintf(`{"Availability Zone":%q}`, zone))
 	}
 	if failure != nil {
 		activity.StatusCode, activity.StatusMessage = types.ScalingActivityStatusCodeFailed, new(failure.Error())

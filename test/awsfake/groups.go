@@ -119,6 +119,7 @@ func (r *Region) configure(g *group, in *autoscaling.UpdateAutoScalingGroupInput
 	case val(in.DefaultCooldown) < 0 || val(in.DefaultInstanceWarmup) < -1:
 		return invalid("DefaultCooldown and DefaultInstanceWarmup cannot be negative")
 	}
+	update(&next.AvailabilityZoneImpairmentPolicy, in.AvailabilityZoneImpairmentPolicy)
 	update(&next.CapacityRebalance, in.CapacityRebalance)
 	update(&next.DefaultCooldown, in.DefaultCooldown)
 	update(&next.DefaultInstanceWarmup, in.DefaultInstanceWarmup)

@@ -223,8 +223,9 @@ func (r *Region) groupPolicy(n *nodegroup, data *ec2types.ResponseLaunchTemplate
 
 // buildGroup makes a nodegroup's Auto Scaling group, or returns the issue that fails the creation.
 func (r *Region) buildGroup(n *nodegroup, data *ec2types.ResponseLaunchTemplateData) *types.Issue {
+	templateDecides := len(data.NetworkInterfaces) > 0 && data.NetworkInterfaces[0].AssociatePublicIpAddress != nil
 	for _, id := range n.Subnets {
-		if slices.ContainsFunc(r.routeTableOf(id).Routes, toInternetGateway) && !*r.subnet(id).MapPublicIpOnLaunch {
+		if !templateDecides && slices.ContainsFunc(r.routeTableOf(id).Routes, toInternetGateway) && !*r.subnet(id).MapPublicIpOnLaunch {
 			return &types.Issue{Code: types.NodegroupIssueCodeEc2SubnetInvalidConfiguration, Message: new("The subnet " + id + " does not automatically assign public IP addresses")}
 		}
 	}

@@ -44,6 +44,8 @@ type Region struct {
 	nextNodegroupFailure  *ekstypes.Issue
 	nextUpdateFailure     *ekstypes.ErrorDetail
 	lies                  Lies
+	reservations          []ec2types.CapacityReservation
+	shiftedZone           string
 	vCPUQuota             int32
 	metadataTagsByDefault bool
 	ends                  []End

@@ -12,6 +12,7 @@ var services = map[string]protocol{
 		op(session.describeImages),
 		op(session.describeSecurityGroups),
 		op(session.describeInstances),
+		op(session.describeCapacityReservations),
 		op(session.createLaunchTemplate),
 		op(session.createLaunchTemplateVersion),
 		op(session.modifyLaunchTemplate),
@@ -68,6 +69,7 @@ var services = map[string]protocol{
 		at("POST /tags/{resourceArn}", op(session.tagNodegroup)),
 		at("DELETE /tags/{resourceArn}", op(session.untagNodegroup)),
 	}},
+	"arc-zonal-shift": restProtocol{routes: []route{at("GET /managedresources/{resourceIdentifier}", op(session.getManagedResource))}},
 	"s3": s3Protocol{routes: []route{
 		at("PUT /{Bucket}/{Key}", op(session.putObject)),
 		at("DELETE /{Bucket}/{Key}", op(session.deleteObject)),

@@ -29,7 +29,7 @@ func seconds(count *int32) time.Duration { return time.Duration(*count) * time.S
 // terminate takes an instance out of its group's capacity, and has every terminating hook hold it.
 func (r *Region) terminate(g *group, i *Instance, cause EndCause, t time.Time) {
 	i.State, i.Trigger, i.Until, i.ReplaceAt = types.LifecycleStateTerminatingWait, cause, time.Time{}, time.Time{}
-	r.record(g, t, "Terminating EC2 instance: "+i.ID, nil)
+	r.record(g, t, "Terminating EC2 instance: "+i.ID, i.Zone, nil)
 	for _, hook := range g.Hooks {
 		wait := Wait{*hook.LifecycleHookName, t.Add(seconds(hook.HeartbeatTimeout)), t.Add(seconds(hook.GlobalTimeout))}
 		if i.drainedByEKS(wait) {
@@ -157,7 +157,7 @@ func (r *Region) terminateInstances(in *autoscaling.TerminateInstanceInAutoScali
 	out := &autoscaling.TerminateInstanceInAutoScalingGroupOutput{}
 	for _, i := range instances {
 		if i.Leaving() {
-			r.record(g, now, "Terminating EC2 instance: "+i.ID, nil)
+			r.record(g, now, "Terminating EC2 instance: "+i.ID, i.Zone, nil)
 		} else {
 			r.terminate(g, i, EndTerminateCall, now)
 		}

@@ -100,6 +100,11 @@ spec:
                   rule: self.all(k, !k.startsWith('aws:'))
                 - message: a value of additionalTags has 256 characters at most
                   rule: self.all(k, size(self[k]) <= 256)
+              autoscalerTags:
+                description: |-
+                  autoscalerTags keeps the tags on the pool's Auto Scaling group by which the
+                  cluster autoscaler's AWS provider finds it, and scales it from zero.
+                type: boolean
               availabilityZoneSubnetType:
                 description: |-
                   availabilityZoneSubnetType keeps public subnets, private ones or all. When
@@ -196,6 +201,12 @@ spec:
                   iamInstanceProfile:
                     description: iamInstanceProfile is the instance profile's name
                       or ARN.
+                    type: string
+                  id:
+                    description: |-
+                      id names a launch template that was made elsewhere. Berth runs its
+                      versionNumber as it is, user data included, and never changes or deletes it.
+                    pattern: ^lt-[0-9a-f]+$
                     type: string
                   imageLookupBaseOS:
                     description: imageLookupBaseOS is the .BaseOS of the lookup. It
@@ -348,6 +359,10 @@ spec:
                         - resource-name
                         type: string
                     type: object
+                  publicIP:
+                    description: publicIP gives each instance a public IPv4 address,
+                      or none. When unset, the subnet decides.
+                    type: boolean
                   rootVolume:
                     description: rootVolume sizes the image's root device.
                     properties:
@@ -431,6 +446,18 @@ spec:
                     must be CapacityReservationsOnly or unset
                   rule: '!has(self.capacityReservationId) || !has(self.capacityReservationPreference)
                     || self.capacityReservationPreference in ["", ''CapacityReservationsOnly'']'
+                - message: with id, versionNumber must name the version to run
+                  rule: '!has(self.id) || self.?versionNumber.orValue(0) > 0'
+                - message: Berth runs the template that id names as it is; remove
+                    every other field but versionNumber
+                  rule: '!has(self.id) || !(has(self.name) || has(self.instanceType)
+                    || has(self.ami) || has(self.imageLookupFormat) || has(self.imageLookupOrg)
+                    || has(self.imageLookupBaseOS) || has(self.iamInstanceProfile)
+                    || has(self.sshKeyName) || has(self.additionalSecurityGroups)
+                    || has(self.rootVolume) || has(self.nonRootVolumes) || has(self.marketType)
+                    || has(self.spotMarketOptions) || has(self.capacityReservationId)
+                    || has(self.capacityReservationPreference) || has(self.instanceMetadataOptions)
+                    || has(self.enclaveOptions) || has(self.privateDnsName) || has(self.publicIP))'
               capacityRebalance:
                 description: capacityRebalance replaces Spot instances that are at
                   risk of interruption.
@@ -662,6 +689,12 @@ spec:
                 x-kubernetes-validations:
                 - message: lifecycleHooks need distinct names
                   rule: self.all(a, self.exists_one(b, b.name == a.name))
+              machines:
+                description: |-
+                  machines keeps a Machine for each instance, which MachineHealthChecks and the
+                  cluster autoscaler's Cluster API provider need. The default is false, unless
+                  the manager has --machines-by-default.
+                type: boolean
               maxSize:
                 default: 1
                 description: maxSize is the group's greatest size.
@@ -736,6 +769,11 @@ spec:
               placement:
                 description: placement narrows the selected subnets.
                 properties:
+                  avoidFullSubnets:
+                    description: |-
+                      avoidFullSubnets stops a group's launches in a subnet that falls under
+                      minFreeAddresses, until it has twice as many. The nodes there stay.
+                    type: boolean
                   excludeZones:
                     description: excludeZones lists zones to stay out of, by name
                       or by id.
@@ -774,6 +812,9 @@ spec:
                 - message: minZones must not exceed maxZones
                   rule: '!has(self.minZones) || !has(self.maxZones) || self.minZones
                     <= self.maxZones'
+                - message: avoidFullSubnets needs minFreeAddresses
+                  rule: '!self.?avoidFullSubnets.orValue(false) || self.?minFreeAddresses.orValue(0)
+                    > 0'
               providerID:
                 description: providerID is the group's ARN. Berth writes it.
                 type: string
@@ -907,6 +948,11 @@ spec:
                         type: boolean
                     type: object
                 type: object
+              zonalShift:
+                description: |-
+                  zonalShift lets Application Recovery Controller shift the group away from a
+                  zone. When unset, the group keeps the setting that it has.
+                type: boolean
             required:
             - awsLaunchTemplate
             - maxSize
@@ -1012,7 +1058,7 @@ spec:
                       type: string
                     what:
                       description: 'what is held: image, securityGroups, subnets,
-                        launchTemplate or rollout.'
+                        launchSubnets, launchTemplate or rollout.'
                       type: string
                   required:
                   - reason
@@ -1020,9 +1066,8 @@ spec:
                   type: object
                 type: array
               infrastructureMachineKind:
-                description: |-
-                  infrastructureMachineKind is CAPA's. Berth makes no Machine for an
-                  instance, and clears it.
+                description: infrastructureMachineKind is AWSPoolMachine while the
+                  pool has Machines.
                 type: string
               initialization:
                 description: initialization holds the same for Cluster API's v1beta2
@@ -1092,7 +1137,7 @@ spec:
                           type: string
                         replace:
                           description: 'replace says why the node is not up to date:
-                            Outdated, Misplaced or Requested.'
+                            Outdated, Misplaced, Unhealthy or Requested.'
                           type: string
                         step:
                           description: step is Joining, Serving, NotReady, Unknown,

@@ -90,6 +90,11 @@ spec:
                         - message: a value of additionalTags has 256 characters at
                             most
                           rule: self.all(k, size(self[k]) <= 256)
+                      autoscalerTags:
+                        description: |-
+                          autoscalerTags keeps the tags on the pool's Auto Scaling group by which the
+                          cluster autoscaler's AWS provider finds it, and scales it from zero.
+                        type: boolean
                       availabilityZoneSubnetType:
                         description: |-
                           availabilityZoneSubnetType keeps public subnets, private ones or all. When
@@ -188,6 +193,12 @@ spec:
                           iamInstanceProfile:
                             description: iamInstanceProfile is the instance profile's
                               name or ARN.
+                            type: string
+                          id:
+                            description: |-
+                              id names a launch template that was made elsewhere. Berth runs its
+                              versionNumber as it is, user data included, and never changes or deletes it.
+                            pattern: ^lt-[0-9a-f]+$
                             type: string
                           imageLookupBaseOS:
                             description: imageLookupBaseOS is the .BaseOS of the lookup.
@@ -343,6 +354,10 @@ spec:
                                 - resource-name
                                 type: string
                             type: object
+                          publicIP:
+                            description: publicIP gives each instance a public IPv4
+                              address, or none. When unset, the subnet decides.
+                            type: boolean
                           rootVolume:
                             description: rootVolume sizes the image's root device.
                             properties:
@@ -427,6 +442,21 @@ spec:
                             must be CapacityReservationsOnly or unset
                           rule: '!has(self.capacityReservationId) || !has(self.capacityReservationPreference)
                             || self.capacityReservationPreference in ["", ''CapacityReservationsOnly'']'
+                        - message: with id, versionNumber must name the version to
+                            run
+                          rule: '!has(self.id) || self.?versionNumber.orValue(0) >
+                            0'
+                        - message: Berth runs the template that id names as it is;
+                            remove every other field but versionNumber
+                          rule: '!has(self.id) || !(has(self.name) || has(self.instanceType)
+                            || has(self.ami) || has(self.imageLookupFormat) || has(self.imageLookupOrg)
+                            || has(self.imageLookupBaseOS) || has(self.iamInstanceProfile)
+                            || has(self.sshKeyName) || has(self.additionalSecurityGroups)
+                            || has(self.rootVolume) || has(self.nonRootVolumes) ||
+                            has(self.marketType) || has(self.spotMarketOptions) ||
+                            has(self.capacityReservationId) || has(self.capacityReservationPreference)
+                            || has(self.instanceMetadataOptions) || has(self.enclaveOptions)
+                            || has(self.privateDnsName) || has(self.publicIP))'
                       capacityRebalance:
                         description: capacityRebalance replaces Spot instances that
                           are at risk of interruption.
@@ -666,6 +696,12 @@ spec:
                         x-kubernetes-validations:
                         - message: lifecycleHooks need distinct names
                           rule: self.all(a, self.exists_one(b, b.name == a.name))
+                      machines:
+                        description: |-
+                          machines keeps a Machine for each instance, which MachineHealthChecks and the
+                          cluster autoscaler's Cluster API provider need. The default is false, unless
+                          the manager has --machines-by-default.
+                        type: boolean
                       maxSize:
                         default: 1
                         description: maxSize is the group's greatest size.
@@ -740,6 +776,11 @@ spec:
                       placement:
                         description: placement narrows the selected subnets.
                         properties:
+                          avoidFullSubnets:
+                            description: |-
+                              avoidFullSubnets stops a group's launches in a subnet that falls under
+                              minFreeAddresses, until it has twice as many. The nodes there stay.
+                            type: boolean
                           excludeZones:
                             description: excludeZones lists zones to stay out of,
                               by name or by id.
@@ -778,6 +819,9 @@ spec:
                         - message: minZones must not exceed maxZones
                           rule: '!has(self.minZones) || !has(self.maxZones) || self.minZones
                             <= self.maxZones'
+                        - message: avoidFullSubnets needs minFreeAddresses
+                          rule: '!self.?avoidFullSubnets.orValue(false) || self.?minFreeAddresses.orValue(0)
+                            > 0'
                       providerID:
                         description: providerID is the group's ARN. Berth writes it.
                         type: string
@@ -919,6 +963,11 @@ spec:
                                 type: boolean
                             type: object
                         type: object
+                      zonalShift:
+                        description: |-
+                          zonalShift lets Application Recovery Controller shift the group away from a
+                          zone. When unset, the group keeps the setting that it has.
+                        type: boolean
                     required:
                     - awsLaunchTemplate
                     - maxSize

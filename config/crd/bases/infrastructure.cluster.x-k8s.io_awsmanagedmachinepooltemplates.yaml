@@ -121,6 +121,11 @@ spec:
                           a new nodegroup and an upgrade take the latest.
                         minLength: 2
                         type: string
+                      autoscalerTags:
+                        description: |-
+                          autoscalerTags keeps the tags on the pool's Auto Scaling group by which the
+                          cluster autoscaler's AWS provider finds it, and scales it from zero.
+                        type: boolean
                       availabilityZoneSubnetType:
                         description: |-
                           availabilityZoneSubnetType keeps public subnets, private ones or all. When
@@ -220,6 +225,12 @@ spec:
                           iamInstanceProfile:
                             description: iamInstanceProfile is the instance profile's
                               name or ARN.
+                            type: string
+                          id:
+                            description: |-
+                              id names a launch template that was made elsewhere. Berth runs its
+                              versionNumber as it is, user data included, and never changes or deletes it.
+                            pattern: ^lt-[0-9a-f]+$
                             type: string
                           imageLookupBaseOS:
                             description: imageLookupBaseOS is the .BaseOS of the lookup.
@@ -375,6 +386,10 @@ spec:
                                 - resource-name
                                 type: string
                             type: object
+                          publicIP:
+                            description: publicIP gives each instance a public IPv4
+                              address, or none. When unset, the subnet decides.
+                            type: boolean
                           rootVolume:
                             description: rootVolume sizes the image's root device.
                             properties:
@@ -459,6 +474,21 @@ spec:
                             must be CapacityReservationsOnly or unset
                           rule: '!has(self.capacityReservationId) || !has(self.capacityReservationPreference)
                             || self.capacityReservationPreference in ["", ''CapacityReservationsOnly'']'
+                        - message: with id, versionNumber must name the version to
+                            run
+                          rule: '!has(self.id) || self.?versionNumber.orValue(0) >
+                            0'
+                        - message: Berth runs the template that id names as it is;
+                            remove every other field but versionNumber
+                          rule: '!has(self.id) || !(has(self.name) || has(self.instanceType)
+                            || has(self.ami) || has(self.imageLookupFormat) || has(self.imageLookupOrg)
+                            || has(self.imageLookupBaseOS) || has(self.iamInstanceProfile)
+                            || has(self.sshKeyName) || has(self.additionalSecurityGroups)
+                            || has(self.rootVolume) || has(self.nonRootVolumes) ||
+                            has(self.marketType) || has(self.spotMarketOptions) ||
+                            has(self.capacityReservationId) || has(self.capacityReservationPreference)
+                            || has(self.instanceMetadataOptions) || has(self.enclaveOptions)
+                            || has(self.privateDnsName) || has(self.publicIP))'
                       capacityType:
                         default: onDemand
                         description: capacityType is onDemand or spot.
@@ -587,6 +617,16 @@ spec:
                         description: instanceType is the EC2 instance type. EKS's
                           default is t3.medium.
                         type: string
+                      instanceTypes:
+                        description: instanceTypes lists several types of one architecture,
+                          in order of preference.
+                        items:
+                          minLength: 1
+                          type: string
+                        maxItems: 20
+                        minItems: 1
+                        type: array
+                        x-kubernetes-list-type: set
                       labels:
                         additionalProperties:
                           type: string
@@ -660,6 +700,11 @@ spec:
                       placement:
                         description: placement narrows the selected subnets.
                         properties:
+                          avoidFullSubnets:
+                            description: |-
+                              avoidFullSubnets stops a group's launches in a subnet that falls under
+                              minFreeAddresses, until it has twice as many. The nodes there stay.
+                            type: boolean
                           excludeZones:
                             description: excludeZones lists zones to stay out of,
                               by name or by id.
@@ -698,6 +743,9 @@ spec:
                         - message: minZones must not exceed maxZones
                           rule: '!has(self.minZones) || !has(self.maxZones) || self.minZones
                             <= self.maxZones'
+                        - message: avoidFullSubnets needs minFreeAddresses
+                          rule: '!self.?avoidFullSubnets.orValue(false) || self.?minFreeAddresses.orValue(0)
+                            > 0'
                       providerIDList:
                         description: providerIDList lists the pool's instances. Berth
                           writes it.
@@ -889,6 +937,11 @@ spec:
                     - message: EKS decides a nodegroup's surge; remove disruption.maxSurge,
                         and see updateConfig
                       rule: '!has(self.disruption) || !has(self.disruption.maxSurge)'
+                    - message: EKS cannot change a nodegroup's subnets; remove placement.avoidFullSubnets
+                      rule: '!self.?placement.?avoidFullSubnets.orValue(false)'
+                    - message: give instanceTypes or an instanceType, not both
+                      rule: '!has(self.instanceTypes) || (!has(self.instanceType)
+                        && !self.?awsLaunchTemplate.?instanceType.hasValue())'
                 required:
                 - spec
                 type: object

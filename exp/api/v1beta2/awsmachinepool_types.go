@@ -99,6 +99,17 @@ type AWSMachinePoolSpec struct {
 	// the data goes into the launch template.
 	// +optional
 	Ignition *Ignition `json:"ignition,omitempty"`
+
+	// machines keeps a Machine for each instance, which MachineHealthChecks and the
+	// cluster autoscaler's Cluster API provider need. The default is false, unless
+	// the manager has --machines-by-default.
+	// +optional
+	Machines *bool `json:"machines,omitempty"`
+
+	// zonalShift lets Application Recovery Controller shift the group away from a
+	// zone. When unset, the group keeps the setting that it has.
+	// +optional
+	ZonalShift *bool `json:"zonalShift,omitempty"`
 }
 
 // AWSMachinePoolStatus describes an Auto Scaling group as last seen.
@@ -117,8 +128,7 @@ type AWSMachinePoolStatus struct {
 	// +optional
 	Instances []InstanceStatus `json:"instances,omitempty"`
 
-	// infrastructureMachineKind is CAPA's. Berth makes no Machine for an
-	// instance, and clears it.
+	// infrastructureMachineKind is AWSPoolMachine while the pool has Machines.
 	// +optional
 	InfrastructureMachineKind string `json:"infrastructureMachineKind,omitempty"`
 }

@@ -52,6 +52,8 @@ type AWSManagedMachinePoolList struct {
 // +kubebuilder:validation:XValidation:rule="!self.?awsLaunchTemplate.?spotMarketOptions.hasValue() && self.?awsLaunchTemplate.?marketType.orValue(\"\") != 'Spot'",message="EKS refuses Spot options in awsLaunchTemplate; set capacityType to spot"
 // +kubebuilder:validation:XValidation:rule="!has(self.amiType) || self.amiType != 'CUSTOM' || has(self.awsLaunchTemplate)",message="amiType CUSTOM needs awsLaunchTemplate"
 // +kubebuilder:validation:XValidation:rule="!has(self.disruption) || !has(self.disruption.maxSurge)",message="EKS decides a nodegroup's surge; remove disruption.maxSurge, and see updateConfig"
+// +kubebuilder:validation:XValidation:rule="!self.?placement.?avoidFullSubnets.orValue(false)",message="EKS cannot change a nodegroup's subnets; remove placement.avoidFullSubnets"
+// +kubebuilder:validation:XValidation:rule="!has(self.instanceTypes) || (!has(self.instanceType) && !self.?awsLaunchTemplate.?instanceType.hasValue())",message="give instanceTypes or an instanceType, not both"
 type AWSManagedMachinePoolSpec struct {
 	PoolSpec      `json:",inline"`
 	SubnetRequest `json:",inline"`
@@ -76,6 +78,14 @@ type AWSManagedMachinePoolSpec struct {
 	// instanceType is the EC2 instance type. EKS's default is t3.medium.
 	// +optional
 	InstanceType string `json:"instanceType,omitempty"`
+
+	// instanceTypes lists several types of one architecture, in order of preference.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=20
+	// +kubebuilder:validation:items:MinLength=1
+	InstanceTypes []string `json:"instanceTypes,omitempty"`
 
 	// diskSize is the root volume's size in GiB.
 	// +optional

@@ -56,6 +56,8 @@ const (
 
 	// NodesReadyCondition says that the nodes are as asked: that many, joined, up to date and in the chosen subnets.
 	NodesReadyCondition ConditionType = "NodesReady"
+	// MachinesReadyCondition says that each instance has a Machine, if the pool asks for that, and that no other is left.
+	MachinesReadyCondition ConditionType = "MachinesReady"
 	// ChangesHeldCondition is present while status.held lists a change.
 	ChangesHeldCondition ConditionType = "ChangesHeld"
 	// BerthPausedCondition stands for Paused on a handed-over pool, where that is CAPA's.
@@ -86,6 +88,8 @@ const (
 	BootstrapDataTooLargeReason   ConditionReason = "BootstrapDataTooLarge"
 	PlacedReason                  ConditionReason = "Placed"
 	SubnetDriftReason             ConditionReason = "SubnetDrift"
+	NameTakenReason               ConditionReason = "NameTaken"
+	TemplateNotFoundReason        ConditionReason = "TemplateNotFound"
 )
 
 // Reasons for which a pool's nodes are not as asked.
@@ -112,6 +116,7 @@ const (
 	BootstrapDataChangedReason   ConditionReason = "BootstrapDataChanged"
 	WaitingForControlPlaneReason ConditionReason = "WaitingForControlPlane"
 	TemplateDriftReason          ConditionReason = "TemplateDrift"
+	ZonalShiftReason             ConditionReason = "ZonalShift"
 )
 
 // Reasons that an AWSMachinePool may give.
@@ -122,6 +127,7 @@ const (
 	RefreshDisabledReason ConditionReason = "RefreshDisabled"
 	UpToDateReason        ConditionReason = "UpToDate"
 	DuplicateGroupReason  ConditionReason = "DuplicateGroup"
+	KubernetesErrorReason ConditionReason = "KubernetesError"
 )
 
 // Reasons that an AWSManagedMachinePool may give.

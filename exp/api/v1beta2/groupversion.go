@@ -14,10 +14,11 @@ import (
 // GroupVersion is the API group and version of Berth's kinds.
 var GroupVersion = schema.GroupVersion{Group: "infrastructure.cluster.x-k8s.io", Version: "v1beta2"}
 
-// The names of the pool kinds.
+// The names of the kinds.
 const (
 	AWSMachinePoolKind        = "AWSMachinePool"
 	AWSManagedMachinePoolKind = "AWSManagedMachinePool"
+	AWSPoolMachineKind        = "AWSPoolMachine"
 )
 
 // AddToScheme registers Berth's kinds.
@@ -25,6 +26,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
 		&AWSMachinePool{}, &AWSMachinePoolList{},
 		&AWSManagedMachinePool{}, &AWSManagedMachinePoolList{},
+		&AWSPoolMachine{}, &AWSPoolMachineList{},
 		&AWSMachinePoolTemplate{}, &AWSMachinePoolTemplateList{},
 		&AWSManagedMachinePoolTemplate{}, &AWSManagedMachinePoolTemplateList{},
 	)

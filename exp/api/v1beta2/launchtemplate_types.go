@@ -5,7 +5,15 @@ package v1beta2
 // +kubebuilder:validation:XValidation:rule="!has(self.marketType) || self.marketType != 'CapacityBlock' || has(self.capacityReservationId)",message="marketType CapacityBlock needs capacityReservationId"
 // +kubebuilder:validation:XValidation:rule="!has(self.capacityReservationId) || !(has(self.spotMarketOptions) || (has(self.marketType) && self.marketType == 'Spot'))",message="capacityReservationId cannot be used with Spot instances"
 // +kubebuilder:validation:XValidation:rule="!has(self.capacityReservationId) || !has(self.capacityReservationPreference) || self.capacityReservationPreference in [\"\", 'CapacityReservationsOnly']",message="with capacityReservationId, capacityReservationPreference must be CapacityReservationsOnly or unset"
+// +kubebuilder:validation:XValidation:rule="!has(self.id) || self.?versionNumber.orValue(0) > 0",message="with id, versionNumber must name the version to run"
+// +kubebuilder:validation:XValidation:rule="!has(self.id) || !(has(self.name) || has(self.instanceType) || has(self.ami) || has(self.imageLookupFormat) || has(self.imageLookupOrg) || has(self.imageLookupBaseOS) || has(self.iamInstanceProfile) || has(self.sshKeyName) || has(self.additionalSecurityGroups) || has(self.rootVolume) || has(self.nonRootVolumes) || has(self.marketType) || has(self.spotMarketOptions) || has(self.capacityReservationId) || has(self.capacityReservationPreference) || has(self.instanceMetadataOptions) || has(self.enclaveOptions) || has(self.privateDnsName) || has(self.publicIP))",message="Berth runs the template that id names as it is; remove every other field but versionNumber"
 type AWSLaunchTemplate struct {
+	// id names a launch template that was made elsewhere. Berth runs its
+	// versionNumber as it is, user data included, and never changes or deletes it.
+	// +optional
+	// +kubebuilder:validation:Pattern=`^lt-[0-9a-f]+$`
+	ID string `json:"id,omitempty"`
+
 	// name is the name for a new launch template. The default comes from the
 	// pool's name. A template that exists keeps its name.
 	// +optional
@@ -91,6 +99,10 @@ type AWSLaunchTemplate struct {
 	// privateDnsName sets the form of instances' host names.
 	// +optional
 	PrivateDNSName *PrivateDNSName `json:"privateDnsName,omitempty"`
+
+	// publicIP gives each instance a public IPv4 address, or none. When unset, the subnet decides.
+	// +optional
+	PublicIP *bool `json:"publicIP,omitempty"`
 }
 
 // AMIReference chooses an image.

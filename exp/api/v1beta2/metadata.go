@@ -6,6 +6,9 @@ const (
 	ManagedMachinePoolFinalizer = "awsmanagedmachinepools.infrastructure.cluster.x-k8s.io"
 )
 
+// PoolMachineFinalizer keeps a deleted Machine's AWSPoolMachine until its instance has ended.
+const PoolMachineFinalizer = "berth.cluster.x-k8s.io/instance"
+
 const (
 	// ExcludeZonesAnnotation, on a Cluster, lists zone names or ids, separated
 	// by commas, that all its pools must leave.

@@ -78,14 +78,14 @@ type NodeStatus struct {
 	// +required
 	Step NodeStep `json:"step"`
 
-	// replace says why the node is not up to date: Outdated, Misplaced or Requested.
+	// replace says why the node is not up to date: Outdated, Misplaced, Unhealthy or Requested.
 	// +optional
 	Replace string `json:"replace,omitempty"`
 }
 
 // HeldChange is a change that Berth is holding back.
 type HeldChange struct {
-	// what is held: image, securityGroups, subnets, launchTemplate or rollout.
+	// what is held: image, securityGroups, subnets, launchSubnets, launchTemplate or rollout.
 	// +required
 	What string `json:"what"`
 

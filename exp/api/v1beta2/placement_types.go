@@ -47,6 +47,7 @@ type SubnetRequest struct {
 
 // Placement narrows the subnets that a pool's zones, type and filters select.
 // +kubebuilder:validation:XValidation:rule="!has(self.minZones) || !has(self.maxZones) || self.minZones <= self.maxZones",message="minZones must not exceed maxZones"
+// +kubebuilder:validation:XValidation:rule="!self.?avoidFullSubnets.orValue(false) || self.?minFreeAddresses.orValue(0) > 0",message="avoidFullSubnets needs minFreeAddresses"
 type Placement struct {
 	// excludeZones lists zones to stay out of, by name or by id.
 	// +optional
@@ -57,6 +58,11 @@ type Placement struct {
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	MinFreeAddresses int32 `json:"minFreeAddresses,omitempty"`
+
+	// avoidFullSubnets stops a group's launches in a subnet that falls under
+	// minFreeAddresses, until it has twice as many. The nodes there stay.
+	// +optional
+	AvoidFullSubnets bool `json:"avoidFullSubnets,omitempty"`
 
 	// subnetsPerZone is All (the default), or One for the subnet with most free
 	// addresses in each zone.

@@ -34,6 +34,11 @@ type PoolSpec struct {
 	// replaces the nodes, or Hold, under which the pool only reports it.
 	// +optional
 	ImageUpdates ImageUpdates `json:"imageUpdates,omitempty"`
+
+	// autoscalerTags keeps the tags on the pool's Auto Scaling group by which the
+	// cluster autoscaler's AWS provider finds it, and scales it from zero.
+	// +optional
+	AutoscalerTags bool `json:"autoscalerTags,omitempty"`
 }
 
 // LifecycleTransition is the moment at which a hook holds an instance.

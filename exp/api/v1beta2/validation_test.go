@@ -19,6 +19,8 @@ func template(fields ...string) specs { return wrap("awsLaunchTemplate: {", "}",
 
 func refresh(fields ...string) specs { return wrap("refreshPreferences: {", "}", fields) }
 
+func disruption(fields ...string) specs { return wrap("disruption: {", "}", fields) }
+
 func hook(fields ...string) specs {
 	return wrap("lifecycleHooks: [{name: a, "+launching+", ", "}]", fields)
 }
@@ -75,7 +77,21 @@ var rules = []struct {
 	{"need distinct names", both, hook("}, {name: a, " + launching), hook("}, {name: b, " + launching)},
 	{"go together", both, hook("roleARN: role", "notificationTargetARN: queue"), hook("roleARN: role, notificationTargetARN: queue")},
 	{"from 30s to 2h", both, hook("heartbeatTimeout: 29s", "heartbeatTimeout: 7201s", "heartbeatTimeout: 1d"), hook("heartbeatTimeout: 30s", "heartbeatTimeout: 2h")},
+	{"avoidFullSubnets needs minFreeAddresses", groups, specs{"placement: {avoidFullSubnets: true}"}, specs{"placement: {avoidFullSubnets: true, minFreeAddresses: 20}"}},
+	{"maxUnavailable must be more than 0", groups, disruption("maxSurge: 0", "maxSurge: 0%, maxUnavailable: 0%"), disruption("maxSurge: 0, maxUnavailable: 10%")},
+	{"maxSurge is a number", groups, disruption("maxSurge: -1", "maxSurge: '2'", "maxSurge: 101%"), disruption("maxSurge: 2", "maxSurge: 100%")},
+	{"maxUnavailable is a number", both, disruption("maxUnavailable: -1", "maxUnavailable: half"), disruption("maxUnavailable: 0", "maxUnavailable: 25%")},
+	{"nodeJoinTimeout is a duration", both, disruption("nodeJoinTimeout: 0s", "nodeJoinTimeout: 1d"), disruption("nodeJoinTimeout: 20m")},
+	{"duration is at least 1m", both, disruption("windows: [{schedule: '0 2 * * 6', duration: 59s}]"), disruption("windows: [{schedule: '0 2 * * 6', duration: 4h}]")},
+	{"versionNumber must name the version", both, template("id: lt-1", "id: lt-1, versionNumber: 0"), template("id: lt-1, versionNumber: 1")},
+	{"remove every other field", both, template("id: lt-1, versionNumber: 1, instanceType: t3.large", "id: lt-1, versionNumber: 1, publicIP: false"), nil},
 
+	{"EKS decides a nodegroup's surge", nodegroups, disruption("maxSurge: 1"), disruption("policy: Drain")},
+	{"remove placement.avoidFullSubnets", nodegroups, specs{"placement: {avoidFullSubnets: true, minFreeAddresses: 20}"}, specs{"placement: {minFreeAddresses: 20}"}},
+	{
+		"give instanceTypes or an instanceType", nodegroups, specs{"instanceTypes: [a], instanceType: b", "instanceTypes: [a], awsLaunchTemplate: {instanceType: b}"},
+		specs{"instanceTypes: [a, b]", "instanceTypes: [a], awsLaunchTemplate: {}"},
+	},
 	{"set instanceType there", nodegroups, specs{"awsLaunchTemplate: {}, instanceType: t3.large"}, specs{"instanceType: t3.large", "awsLaunchTemplate: {instanceType: t3.large}"}},
 	{"in place of diskSize", nodegroups, specs{"awsLaunchTemplate: {}, diskSize: 50"}, specs{"diskSize: 50"}},
 	{"in place of remoteAccess", nodegroups, specs{"awsLaunchTemplate: {}, remoteAccess: {}"}, specs{"remoteAccess: {}"}},

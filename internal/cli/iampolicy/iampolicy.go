@@ -74,7 +74,7 @@ func Carve() Policy {
 func Manager(options Options) Policy {
 	statements := []Statement{
 		allow("Read", everything, readNetwork+readRunning+` autoscaling:DescribeInstanceRefreshes autoscaling:DescribeLifecycleHooks
-			autoscaling:DescribeScalingActivities ec2:DescribeImages
+			autoscaling:DescribeScalingActivities arc-zonal-shift:GetManagedResource ec2:DescribeCapacityReservations ec2:DescribeImages eks:DescribeCluster
 			ec2:DescribeSecurityGroups eks:DescribeUpdate iam:GetRole iam:ListAttachedRolePolicies sts:GetCallerIdentity`),
 		allow("ReadImageIDs", "arn:*:ssm:*:*:parameter/aws/service/*", "ssm:GetParameter"),
 		allow("Groups", "arn:*:autoscaling:*:*:autoScalingGroup:*", `autoscaling:CancelInstanceRefresh autoscaling:CompleteLifecycleAction

@@ -22,7 +22,7 @@ func declaredCalls(t *testing.T, chosen func(service string) bool) []string {
 	var actions []string
 	for _, call := range calls {
 		if chosen(call.Service) {
-			actions = append(actions, strings.Replace(call.SDK+":"+call.Operation, "s3:ListObjectsV2", "s3:ListBucket", 1))
+			actions = append(actions, strings.NewReplacer("s3:ListObjectsV2", "s3:ListBucket", "arczonalshift:", "arc-zonal-shift:").Replace(call.SDK+":"+call.Operation))
 		}
 	}
 	return actions

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/arczonalshift"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
@@ -48,6 +49,7 @@ type Clients struct {
 	AutoScaling *AutoScaling
 	EKS         *EKS
 	SSM         *SSM
+	ARC         *ARCZonalShift
 	STS         *sts.Client
 	IAM         *IAM
 	S3          *S3
@@ -76,6 +78,7 @@ func New(base aws.Config, identity Identity, region string) *Clients {
 		AutoScaling: narrowAutoScaling(autoscaling.NewFromConfig(config)),
 		EKS:         narrowEKS(eks.NewFromConfig(config)),
 		SSM:         narrowSSM(ssm.NewFromConfig(config)),
+		ARC:         narrowARCZonalShift(arczonalshift.NewFromConfig(config)),
 		STS:         sts.NewFromConfig(config),
 		IAM:         narrowIAM(iam.NewFromConfig(config)),
 		S3:          narrowS3(objects),

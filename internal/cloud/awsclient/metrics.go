@@ -3,7 +3,6 @@ package awsclient
 import (
 	"context"
 
-	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/smithy-go/middleware"
 	"github.com/prometheus/client_golang/prometheus"
 )
@@ -28,7 +27,7 @@ func countCalls(stack *middleware.Stack) error {
 		output, metadata, err := next.HandleDeserialize(ctx, input)
 		service, action := middleware.GetServiceID(ctx), middleware.GetOperationName(ctx)
 		calls.WithLabelValues(service, action).Inc()
-		if err != nil && retry.IsErrorThrottles(retry.DefaultThrottles).IsErrorThrottle(err).Bool() {
+		if isThrottle(err) {
 			throttles.WithLabelValues(service, action).Inc()
 		}
 		return output, metadata, err

@@ -5,6 +5,7 @@ package awsclient
 import (
 	"context"
 
+	"github.com/aws/aws-sdk-go-v2/service/arczonalshift"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
@@ -12,6 +13,21 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 )
+
+// ARCZonalShift has the operations of arczonalshift.Client that Berth calls.
+type ARCZonalShift struct {
+	callGetManagedResource func(context.Context, *arczonalshift.GetManagedResourceInput, ...func(*arczonalshift.Options)) (*arczonalshift.GetManagedResourceOutput, error)
+}
+
+func narrowARCZonalShift(client *arczonalshift.Client) *ARCZonalShift {
+	return &ARCZonalShift{
+		client.GetManagedResource,
+	}
+}
+
+func (c *ARCZonalShift) GetManagedResource(ctx context.Context, input *arczonalshift.GetManagedResourceInput, options ...func(*arczonalshift.Options)) (*arczonalshift.GetManagedResourceOutput, error) {
+	return c.callGetManagedResource(ctx, input, options...)
+}
 
 // AutoScaling has the operations of autoscaling.Client that Berth calls.
 type AutoScaling struct {
@@ -141,6 +157,7 @@ type EC2 struct {
 	callDeleteLaunchTemplateVersions   func(context.Context, *ec2.DeleteLaunchTemplateVersionsInput, ...func(*ec2.Options)) (*ec2.DeleteLaunchTemplateVersionsOutput, error)
 	callDeleteTags                     func(context.Context, *ec2.DeleteTagsInput, ...func(*ec2.Options)) (*ec2.DeleteTagsOutput, error)
 	callDescribeAvailabilityZones      func(context.Context, *ec2.DescribeAvailabilityZonesInput, ...func(*ec2.Options)) (*ec2.DescribeAvailabilityZonesOutput, error)
+	callDescribeCapacityReservations   func(context.Context, *ec2.DescribeCapacityReservationsInput, ...func(*ec2.Options)) (*ec2.DescribeCapacityReservationsOutput, error)
 	callDescribeImages                 func(context.Context, *ec2.DescribeImagesInput, ...func(*ec2.Options)) (*ec2.DescribeImagesOutput, error)
 	callDescribeInstanceTypeOfferings  func(context.Context, *ec2.DescribeInstanceTypeOfferingsInput, ...func(*ec2.Options)) (*ec2.DescribeInstanceTypeOfferingsOutput, error)
 	callDescribeInstanceTypes          func(context.Context, *ec2.DescribeInstanceTypesInput, ...func(*ec2.Options)) (*ec2.DescribeInstanceTypesOutput, error)
@@ -165,6 +182,7 @@ func narrowEC2(client *ec2.Client) *EC2 {
 		client.DeleteLaunchTemplateVersions,
 		client.DeleteTags,
 		client.DescribeAvailabilityZones,
+		client.DescribeCapacityReservations,
 		client.DescribeImages,
 		client.DescribeInstanceTypeOfferings,
 		client.DescribeInstanceTypes,
@@ -215,6 +233,10 @@ func (c *EC2) DescribeAvailabilityZones(ctx context.Context, input *ec2.Describe
 	return c.callDescribeAvailabilityZones(ctx, input, options...)
 }
 
+func (c *EC2) DescribeCapacityReservations(ctx context.Context, input *ec2.DescribeCapacityReservationsInput, options ...func(*ec2.Options)) (*ec2.DescribeCapacityReservationsOutput, error) {
+	return c.callDescribeCapacityReservations(ctx, input, options...)
+}
+
 func (c *EC2) DescribeImages(ctx context.Context, input *ec2.DescribeImagesInput, options ...func(*ec2.Options)) (*ec2.DescribeImagesOutput, error) {
 	return c.callDescribeImages(ctx, input, options...)
 }
@@ -263,6 +285,7 @@ func (c *EC2) ModifySubnetAttribute(ctx context.Context, input *ec2.ModifySubnet
 type EKS struct {
 	callCreateNodegroup        func(context.Context, *eks.CreateNodegroupInput, ...func(*eks.Options)) (*eks.CreateNodegroupOutput, error)
 	callDeleteNodegroup        func(context.Context, *eks.DeleteNodegroupInput, ...func(*eks.Options)) (*eks.DeleteNodegroupOutput, error)
+	callDescribeCluster        func(context.Context, *eks.DescribeClusterInput, ...func(*eks.Options)) (*eks.DescribeClusterOutput, error)
 	callDescribeNodegroup      func(context.Context, *eks.DescribeNodegroupInput, ...func(*eks.Options)) (*eks.DescribeNodegroupOutput, error)
 	callDescribeUpdate         func(context.Context, *eks.DescribeUpdateInput, ...func(*eks.Options)) (*eks.DescribeUpdateOutput, error)
 	callTagResource            func(context.Context, *eks.TagResourceInput, ...func(*eks.Options)) (*eks.TagResourceOutput, error)
@@ -275,6 +298,7 @@ func narrowEKS(client *eks.Client) *EKS {
 	return &EKS{
 		client.CreateNodegroup,
 		client.DeleteNodegroup,
+		client.DescribeCluster,
 		client.DescribeNodegroup,
 		client.DescribeUpdate,
 		client.TagResource,
@@ -290,6 +314,10 @@ func (c *EKS) CreateNodegroup(ctx context.Context, input *eks.CreateNodegroupInp
 
 func (c *EKS) DeleteNodegroup(ctx context.Context, input *eks.DeleteNodegroupInput, options ...func(*eks.Options)) (*eks.DeleteNodegroupOutput, error) {
 	return c.callDeleteNodegroup(ctx, input, options...)
+}
+
+func (c *EKS) DescribeCluster(ctx context.Context, input *eks.DescribeClusterInput, options ...func(*eks.Options)) (*eks.DescribeClusterOutput, error) {
+	return c.callDescribeCluster(ctx, input, options...)
 }
 
 func (c *EKS) DescribeNodegroup(ctx context.Context, input *eks.DescribeNodegroupInput, options ...func(*eks.Options)) (*eks.DescribeNodegroupOutput, error) {

@@ -18,10 +18,11 @@ const readTimeout = 2 * time.Minute
 type account struct {
 	Options
 	facts
-	source  Source
-	clients *awsclient.Clients
-	stores  []store
-	polling sync.Mutex
+	identity awsclient.Identity
+	source   Source
+	clients  *awsclient.Clients
+	stores   []store
+	polling  sync.Mutex
 
 	// mu guards the fields below and all stores. It is never held across a call.
 	mu      sync.Mutex
@@ -52,9 +53,17 @@ type Visit struct {
 // WantRecentFacts makes the visit's lookups no older than a poll, so that one odd answer cannot seem to last.
 func (v *Visit) WantRecentFacts() { v.recent = true }
 
+// Throttled says that a service, such as "EC2", has throttled the account within the last poll.
+func (v *Visit) Throttled(service string) bool {
+	a := v.account
+	return a.Limits.Throttled(a.identity, a.source.Region, service, a.Interval)
+}
+
 func newAccount(options Options, identity awsclient.Identity, region string) *account {
+	config := options.AWS.Copy()
+	config.APIOptions = append(slices.Clone(config.APIOptions), options.Limits.Pace(identity, region))
 	a := &account{
-		Options: options, source: Source{identity.Name, region}, clients: awsclient.New(options.AWS, identity, region),
+		Options: options, identity: identity, source: Source{identity.Name, region}, clients: awsclient.New(config, identity, region),
 		watched: map[Pool][]*topic{}, visiting: map[string]bool{},
 	}
 	a.facts = newFacts(a)

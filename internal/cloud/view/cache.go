@@ -31,6 +31,14 @@ type cache[V any] struct {
 	entries map[string]*entry[V]
 	// doubted says that a visit which wants recent facts takes no entry older than a poll.
 	doubted bool
+	// bulk, if set, is how a poll reads the entries that have been read before.
+	bulk *bulk[V]
+}
+
+type bulk[V any] struct {
+	// id is empty for a value that must be read by itself.
+	id   func(V) string
+	read func(ctx context.Context, ids []string) (map[string]V, error)
 }
 
 type entry[V any] struct {
@@ -143,8 +151,14 @@ func (c *cache[V]) refresh(ctx context.Context, key string, e *entry[V], reader 
 
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	switch {
-	case e.writes != writes:
+	if e.writes == writes {
+		c.record(key, e, value, err, reader)
+	}
+}
+
+// record stores the result of a read. The caller holds mu.
+func (c *cache[V]) record(key string, e *entry[V], value V, err error, reader *Visit) {
+	switch a := c.account; {
 	case err != nil:
 		if e.fail(a, err) {
 			a.announce(&e.topic, reader)
@@ -167,14 +181,43 @@ func (c *cache[V]) lifetime(key string, value V, epoch string) time.Duration {
 
 func (c *cache[V]) due() []func(context.Context) {
 	var reads []func(context.Context)
-	now := c.account.Clock.Now()
+	now, together := c.account.Clock.Now(), map[string]entryState[V]{}
 	for _, key := range slices.Sorted(maps.Keys(c.entries)) {
 		switch e := c.entries[key]; {
 		case len(e.watchers) == 0:
 			delete(c.entries, key)
-		case e.read != nil && !now.Before(e.expires):
+		case e.read == nil || now.Before(e.expires):
+		case c.bulk != nil && c.bulk.id(e.value) != "":
+			together[key] = entryState[V]{e, c.bulk.id(e.value), e.writes}
+		default:
 			reads = append(reads, func(ctx context.Context) { c.refresh(ctx, key, e, nil) })
 		}
 	}
+	if len(together) > 0 {
+		reads = append(reads, func(ctx context.Context) { c.refreshTogether(ctx, together) })
+	}
 	return reads
+}
+
+// entryState is an entry as it was when a poll began.
+type entryState[V any] struct {
+	*entry[V]
+	id           string
+	writesBefore int
+}
+
+func (c *cache[V]) refreshTogether(ctx context.Context, entries map[string]entryState[V]) {
+	var ids []string
+	for _, e := range entries {
+		ids = append(ids, e.id)
+	}
+	began := c.account.Clock.Now()
+	values, err := c.bulk.read(ctx, ids)
+	c.account.mu.Lock()
+	defer c.account.mu.Unlock()
+	for key, e := range entries {
+		if e.writes == e.writesBefore && !e.readAt.After(began) {
+			c.record(key, e.entry, values[e.id], err, nil)
+		}
+	}
 }

@@ -3,6 +3,8 @@ package view
 import (
 	"context"
 	"maps"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/cluster-api-berth/berth/internal/pool/ownership"
@@ -31,11 +33,15 @@ type facts struct {
 	securityGroups *cache[[]string]
 	accountID      *cache[string]
 
-	versions       *cache[[]launchtemplate.Version]
-	objects        *cache[map[string]time.Time]
-	hooks          *cache[[]autoscaling.Hook]
-	refreshes      *cache[autoscaling.Refresh]
-	launchFailures *cache[string]
+	versions         *cache[[]launchtemplate.Version]
+	objects          *cache[map[string]time.Time]
+	hooks            *cache[[]autoscaling.Hook]
+	refreshes        *cache[autoscaling.Refresh]
+	launchFailures   *cache[map[string]string]
+	externalVersions *cache[[]launchtemplate.Version]
+
+	reservations, shiftableClusters *cache[string]
+	shifts                          *cache[[]string]
 
 	nodegroups *cache[*eks.Nodegroup]
 	updates    *cache[eks.Update]
@@ -62,17 +68,23 @@ func newFacts(a *account) facts {
 		securityGroups: newCache(a, func(ids []string, _ string) cycle { return slowUnless(len(ids) == 0) }),
 		accountID:      newCache(a, always[string](never)),
 
-		versions:       newCache(a, always[[]launchtemplate.Version](never)),
-		objects:        newCache(a, always[map[string]time.Time](slow)),
-		hooks:          newCache(a, hooksCycle),
-		refreshes:      newCache(a, func(last autoscaling.Refresh, _ string) cycle { return slowUnless(last.Active()) }),
-		launchFailures: newCache(a, always[string](everyPoll)),
+		versions:         newCache(a, always[[]launchtemplate.Version](never)),
+		objects:          newCache(a, always[map[string]time.Time](slow)),
+		hooks:            newCache(a, hooksCycle),
+		refreshes:        newCache(a, func(last autoscaling.Refresh, _ string) cycle { return slowUnless(last.Active()) }),
+		launchFailures:   newCache(a, launchFailuresCycle),
+		externalVersions: newCache(a, externalVersionsCycle),
+
+		reservations:      newCache(a, func(zone, _ string) cycle { return rareIf(zone != "") }),
+		shiftableClusters: newCache(a, always[string](slow)),
+		shifts:            newCache(a, always[[]string](everyPoll)),
 
 		nodegroups: newCache(a, nodegroupCycle),
 		updates:    newCache(a, func(update eks.Update, _ string) cycle { return slowUnless(update.Running) }),
 		roles:      newCache(a, func(role noderole.Role, _ string) cycle { return slowUnless(role.ARN == "") }),
 		policies:   newCache(a, always[[]string](slow)),
 	}
+	f.vpcs.bulk = allVPCs(a)
 	f.vpcs.same, f.strays.same = sameButForFreeAddresses, sameButForFreeAddresses
 	f.zones.doubted, f.offerings.doubted, f.instanceTypes.doubted = true, true, true
 	f.images.doubted, f.imagesByID.doubted, f.securityGroups.doubted = true, true, true
@@ -84,6 +96,25 @@ func rareUnless(awaited bool) cycle {
 		return everyPoll
 	}
 	return rare
+}
+
+func rareIf(answered bool) cycle {
+	if answered {
+		return rare
+	}
+	return slow
+}
+
+func launchFailuresCycle(_ map[string]string, epoch string) cycle {
+	if epoch != "" {
+		return never
+	}
+	return everyPoll
+}
+
+// externalVersionsCycle takes the number of the wanted version as its epoch.
+func externalVersionsCycle(versions []launchtemplate.Version, wanted string) cycle {
+	return rareUnless(!slices.ContainsFunc(versions, func(v launchtemplate.Version) bool { return strconv.FormatInt(v.Number, 10) == wanted }))
 }
 
 func hooksCycle(_ []autoscaling.Hook, epoch string) cycle {

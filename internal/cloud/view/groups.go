@@ -46,11 +46,3 @@ func (v *Visit) PutRefresh(group, epoch string, refresh autoscaling.Refresh) {
 
 // RefreshChanged has a group's newest refresh read again.
 func (v *Visit) RefreshChanged(group string) { v.account.refreshes.outdate(group) }
-
-// LaunchFailure returns Auto Scaling's words if the group's last activity failed.
-func (v *Visit) LaunchFailure(ctx context.Context, group string) (string, error) {
-	client := v.AutoScaling
-	return v.account.launchFailures.get(ctx, v, group, "", func(ctx context.Context) (string, error) {
-		return autoscaling.LaunchFailure(ctx, client, group)
-	})
-}

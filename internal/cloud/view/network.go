@@ -55,9 +55,7 @@ func (v *Visit) subnets(ctx context.Context, facts placement.Facts, ids []string
 	client, vpcID, declared := v.EC2, facts.VPCID, translate.DeclaredIDs(facts)
 	readVPC := func(ctx context.Context) (network.VPC, error) {
 		vpc, err := network.ReadVPC(ctx, client, vpcID, declared)
-		slices.SortFunc(vpc.Subnets, func(a, b placement.ReportedSubnet) int { return strings.Compare(a.ID, b.ID) })
-		slices.SortFunc(vpc.RouteTables, func(a, b placement.RouteTable) int { return strings.Compare(a.ID, b.ID) })
-		return vpc, err
+		return inOrder(vpc), err
 	}
 	vpc, err := v.account.vpcs.get(ctx, v, vpcKey(facts), "", readVPC)
 	missing := vpc.Missing(ids)
@@ -75,6 +73,26 @@ func (v *Visit) subnets(ctx context.Context, facts placement.Facts, ids []string
 		vpc, err = v.account.vpcs.get(ctx, v, vpcKey(facts), "", readVPC)
 	}
 	return vpc, slices.DeleteFunc(slices.Clone(strays.Subnets), isNew), err
+}
+
+func inOrder(vpc network.VPC) network.VPC {
+	slices.SortFunc(vpc.Subnets, func(a, b placement.ReportedSubnet) int { return strings.Compare(a.ID, b.ID) })
+	slices.SortFunc(vpc.RouteTables, func(a, b placement.RouteTable) int { return strings.Compare(a.ID, b.ID) })
+	return vpc
+}
+
+// allVPCs lets a poll read an account's VPCs in two paged calls, however many there are.
+func allVPCs(a *account) *bulk[network.VPC] {
+	return &bulk[network.VPC]{
+		id: func(vpc network.VPC) string { return vpc.ID },
+		read: func(ctx context.Context, ids []string) (map[string]network.VPC, error) {
+			vpcs, err := network.ReadVPCs(ctx, a.clients.EC2, ids)
+			for id, vpc := range vpcs {
+				vpcs[id] = inOrder(vpc)
+			}
+			return vpcs, err
+		},
+	}
 }
 
 // FreeAddresses returns a function that gives the latest count for a subnet of

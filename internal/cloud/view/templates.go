@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/cluster-api-berth/berth/internal/cloud/awserr"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/launchtemplate"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/objectstore"
 )
@@ -32,6 +33,18 @@ func (v *Visit) Versions(ctx context.Context, template *launchtemplate.Template)
 		versions, err := launchtemplate.ReadVersions(ctx, client, id)
 		if err == nil && (len(versions) == 0 || versions[len(versions)-1].Number < latest) {
 			return nil, fmt.Errorf("EC2 does not list version %d of launch template %s yet", latest, id)
+		}
+		return versions, err
+	})
+}
+
+// ExternalVersions returns those of a template that no pool owns, or none if it does not exist.
+func (v *Visit) ExternalVersions(ctx context.Context, id string, wanted int64) ([]launchtemplate.Version, error) {
+	client, epoch := v.EC2, strconv.FormatInt(wanted, 10)
+	return v.account.externalVersions.get(ctx, v, id+" "+epoch, epoch, func(ctx context.Context) ([]launchtemplate.Version, error) {
+		versions, err := launchtemplate.ReadVersions(ctx, client, id)
+		if launchtemplate.IsNotFound(err) || awserr.Is(err, "InvalidLaunchTemplateId.Malformed") {
+			return nil, nil
 		}
 		return versions, err
 	})

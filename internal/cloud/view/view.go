@@ -30,7 +30,9 @@ type Options struct {
 	Interval time.Duration
 	// Parallel bounds the visits to one account, and the reads of its poll, that run at once.
 	Parallel int
-	Clock    clock.PassiveClock
+	// Limits, if set, paces the calls.
+	Limits *awsclient.Limits
+	Clock  clock.PassiveClock
 	// Wake asks for a reconcile. It must not block.
 	Wake func(Pool)
 }

@@ -40,7 +40,7 @@ func TestIdentitiesAndRegionsShareNothing(t *testing.T) {
 func TestWhatNobodyWatchesIsNotRead(t *testing.T) {
 	w := newWorld(t, 0)
 	visit := w.visit("a")
-	_, err := visit.LaunchFailure(t.Context(), "a")
+	_, err := visit.LaunchFailures(t.Context(), "a", "")
 	w.must(err)
 	_, err = visit.Templates(t.Context(), "owner")
 	w.must(err)

@@ -18,6 +18,7 @@ import (
 // Decide returns the next step from what is observed towards what is desired. A step that
 // needs the result of another, as a group needs its template's id, is left to a later plan.
 func Decide(desired *pool.Desired, observed *pool.Observed, now time.Time) *pool.Plan {
+	desired = desired.WithExternalTemplate(&observed.Resources)
 	plan := &pool.Plan{
 		Conditions: map[v1beta2.ConditionType]*pool.Condition{}, Timers: map[pool.Timer]time.Time{},
 		Report: desired.Last, Notes: desired.Notes,
@@ -44,8 +45,11 @@ func Decide(desired *pool.Desired, observed *pool.Observed, now time.Time) *pool
 	default:
 		obstacle = d.nodegroup()
 	}
-	d.report(desired.Condition(), obstacle)
 	d.reportCapacity()
+	if !desired.Deleting {
+		obstacle = d.firstOf(obstacle, d.tagForAutoscaler())
+	}
+	d.report(desired.Condition(), obstacle)
 	d.reportHeld()
 	d.endTurn()
 	if plan.Claims = !desired.Deleting && (len(plan.Actions) > 0 || observed.Running()); plan.Claims {

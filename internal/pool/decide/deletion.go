@@ -28,7 +28,10 @@ func (d *decision) deletion() *pool.Obstacle {
 	case d.want.Nodegroup != nil:
 		obstacle = d.deleteRole()
 	}
-	d.plan.Gone = obstacle == nil && settled && d.include(pool.Fresh)
+	if obstacle == nil && settled && d.include(pool.Fresh) {
+		obstacle = d.dropMachines()
+		d.plan.Gone = obstacle == nil
+	}
 	return cmp.Or(obstacle, pool.Wait(v1beta2.DeletingReason, "Confirming that nothing is left in AWS"))
 }
 

@@ -34,6 +34,14 @@ func (d *decision) blind() *pool.Obstacle {
 
 // drain takes the next step to empty a node, and says whether it may end now.
 func (d *decision) drain(f *fleet, n *node) bool {
+	switch {
+	case n.doomed() && !n.machine.Released():
+		n.step, f.obstacle = v1beta2.NodeDraining, cmp.Or(f.obstacle, pool.Wait(v1beta2.DrainingReason, "Cluster API is draining the deleted Machine %s; see its condition Deleting", n.machine.Name))
+		return false
+	case n.doomed() && n.machine.Core.Drained:
+		n.step = v1beta2.NodeTerminating
+		return true
+	}
 	if obstacle := d.blind(); obstacle != nil {
 		f.obstacle = cmp.Or(f.obstacle, obstacle)
 		return false

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/pool"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
 )
 
 // The things that a gate can hold back.
@@ -52,7 +53,7 @@ func (d *decision) admitUnasked(what, old, next string, costsNodes bool) bool {
 	if !costsNodes {
 		return true
 	}
-	if d.closed(what, false) != nil {
+	if d.closed(what, routine) != nil {
 		return false
 	}
 	d.include(pool.OtherTurns)
@@ -67,15 +68,52 @@ func (d *decision) admitUnasked(what, old, next string, costsNodes bool) bool {
 	return d.takesTurn
 }
 
+// urgency says which gates a replacement passes.
+type urgency int
+
+const (
+	routine urgency = iota
+	// repair waits for no window.
+	repair
+	// evacuation does not wait for a zonal shift either.
+	evacuation
+)
+
 // closed is the gate for replacing nodes: it says why that may not happen now, and notes that as held.
-func (d *decision) closed(what string, evacuation bool) *pool.Obstacle {
+func (d *decision) closed(what string, urgency urgency) *pool.Obstacle {
+	obstacle := d.closedByUser(what, urgency)
+	if obstacle == nil && urgency < evacuation {
+		if obstacle = d.zonalShift(); obstacle != nil {
+			d.hold(what, obstacle.Reason, time.Time{}, "%s", obstacle.Message)
+		}
+	}
+	return obstacle
+}
+
+// zonalShift says why new nodes may not get everywhere that they should.
+func (d *decision) zonalShift() *pool.Obstacle {
+	if !d.want.Cluster.IsEKS() && !slices.ContainsFunc(d.seen.Groups, (*autoscaling.Group).Shiftable) {
+		return nil
+	}
+	switch shifts := d.seen.Shifts; {
+	case !d.include(pool.ZonalShifts):
+		return pool.Wait(v1beta2.ZonalShiftReason, "Berth is asking whether a zonal shift is in force")
+	case shifts.Err != nil:
+		return pool.Wait(v1beta2.ZonalShiftReason, "Berth replaces no node until it can tell whether a zonal shift is in force: %s", d.retry(pool.AWSFailure(shifts.Err)).Message)
+	case len(shifts.Value) > 0:
+		return pool.Wait(v1beta2.ZonalShiftReason, "Berth replaces no node while a zonal shift keeps traffic away from %s", strings.Join(d.zoneNames(shifts.Value), ", "))
+	}
+	return nil
+}
+
+func (d *decision) closedByUser(what string, urgency urgency) *pool.Obstacle {
 	rules := d.want.Disruption()
 	if rules.Paused {
 		obstacle := pool.Wait(v1beta2.RolloutPausedReason, "Berth replaces no node while disruption.paused is set")
 		d.hold(what, obstacle.Reason, time.Time{}, "%s", obstacle.Message)
 		return obstacle
 	}
-	if evacuation || len(rules.Windows) == 0 {
+	if urgency > routine || len(rules.Windows) == 0 {
 		return nil
 	}
 	open, changes, obstacle := windowAt(rules.Windows, d.now)

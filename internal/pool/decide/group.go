@@ -32,16 +32,18 @@ func (d *decision) group() *pool.Obstacle {
 		report.Instances = append(report.Instances, v1beta2.InstanceStatus{InstanceID: instance.ID})
 	}
 
-	where := d.place(group.SubnetIDs)
+	whole := d.withFullSubnets(group)
+	where := d.place(whole.SubnetIDs)
 	// An adopted group that is where the rules want it needs no hold.
-	held := (where.obstacle != nil || where.differsFrom(group.SubnetIDs)) && !d.want.Commands.Approved &&
+	held := (where.obstacle != nil || where.differsFrom(whole.SubnetIDs)) && !d.want.Commands.Approved &&
 		ownership.Held(d.want.Group, d.want.MachinePool.FailureDomains, group.Tags)
 	d.adoptGroup(group, held)
 	template, _ := d.launchTemplate(checkEnclaves(d.want, where.Subnets))
 	f := d.survey(d.seen.Groups[:1])
 	d.markOutdated(f, group, template)
-	obstacles := []*pool.Obstacle{members, d.markMisplaced(f, group), d.markRequested(f)}
-	config := d.nextConfig(f, group, template, where, held)
+	obstacles := []*pool.Obstacle{members, d.markMisplaced(f, whole), d.markRequested(f)}
+	d.markMachines(f)
+	config := d.nextConfig(f, whole, template, where, held)
 
 	running := group.Size
 	running.Desired -= d.applied.Surge.In(group.Desired)
@@ -51,9 +53,9 @@ func (d *decision) group() *pool.Obstacle {
 		d.refresh(f, group, template)
 	}
 	// Nodes are replaced only once AWS shows what their successors get.
-	t := d.planTurnover(f, group, wanted.Desired, !usable || !slices.Equal(config.SubnetIDs, group.SubnetIDs) || d.seen.Refresh.Value.Active())
+	t := d.planTurnover(f, group, wanted.Desired, !usable || !slices.Equal(config.SubnetIDs, whole.SubnetIDs) || d.seen.Refresh.Value.Active())
 	d.hooks(d.seen.Groups[:1])
-	d.configure(f, group, config, t.busy)
+	d.configure(f, group, whole, config, t.busy)
 	d.resize(group, wanted, t.size)
 	d.mirrorReplicas(wanted.Desired)
 	d.endNodes(f, t)
@@ -64,8 +66,10 @@ func (d *decision) group() *pool.Obstacle {
 		d.tidyTemplates(template, pool.PruneTemplate{Group: group}, pool.VersionsInUse(group, template.ID))
 	}
 	obstacles = append(obstacles, sizeObstacle, d.removeDuplicates(d.seen.Groups[1:]), d.checkLaunches(f, group))
+	d.warnOfStrandedVolumes(f)
 	d.reportNodes(f, wanted.Desired)
 	d.closeLedgers(template)
+	d.syncMachines(f)
 	return d.firstOf(obstacles...)
 }
 

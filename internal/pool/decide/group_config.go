@@ -24,8 +24,11 @@ func (d *decision) nextConfig(f *fleet, group *autoscaling.Group, template *temp
 	if template == nil || template.kept || template.pending {
 		config.Mix = group.Mix
 	} else if !reflect.DeepEqual(config.Mix, group.Mix) {
-		obstacle := d.checkNewConfiguration(d.applied.Image.ID)
-		if d.report(v1beta2.LaunchTemplateReadyCondition, obstacle); obstacle != nil || pool.Respotted(group, config.Mix) > 0 && d.closed(heldTemplate, false) != nil {
+		obstacle := d.checkInstanceTypes()
+		if !template.external {
+			obstacle = d.checkNewConfiguration(d.applied.Image.ID)
+		}
+		if d.report(v1beta2.LaunchTemplateReadyCondition, obstacle); obstacle != nil || pool.Respotted(group, config.Mix) > 0 && d.closed(heldTemplate, routine) != nil {
 			config.Mix = group.Mix
 		}
 	}
@@ -56,11 +59,14 @@ func (d *decision) nextConfig(f *fleet, group *autoscaling.Group, template *temp
 	return config
 }
 
-// configure sends the group's settings. With busy, AZRebalance is suspended, since it would race Berth.
-func (d *decision) configure(f *fleet, group *autoscaling.Group, config autoscaling.Config, busy bool) {
-	leaving := d.want.Drains() && len(without(group.SubnetIDs, config.SubnetIDs)) > 0
-	d.applied.Moving = d.applied.Moving || leaving
-	suspended := d.suspend(group, busy || d.want.Drains() && d.applied.Moving)
+// configure sends the group's settings. whole is the group with its full subnets. With busy, AZRebalance is
+// suspended, since it would race Berth. So it is while a subnet is left out, whose nodes it would replace.
+func (d *decision) configure(f *fleet, group, whole *autoscaling.Group, config autoscaling.Config, busy bool) {
+	subnetIDs := config.SubnetIDs
+	d.applied.Moving = d.applied.Moving || d.movesNodes() && len(without(whole.SubnetIDs, subnetIDs)) > 0
+	config.SubnetIDs = d.launchSubnets(group, subnetIDs)
+	leaving := d.movesNodes() && len(without(group.SubnetIDs, config.SubnetIDs)) > 0
+	suspended := d.suspend(group, busy || d.want.Drains() && d.applied.Moving || len(d.applied.FullSubnets) > 0)
 	have, next := group.Config, config.Over(group.Config)
 	if reflect.DeepEqual(have, next) {
 		return
@@ -74,7 +80,11 @@ func (d *decision) configure(f *fleet, group *autoscaling.Group, config autoscal
 	if !slices.Equal(have.SubnetIDs, next.SubnetIDs) {
 		action.Summary, action.Condition = fmt.Sprintf("Change the subnets of group %s: %s", group.Name, describeChange(have.SubnetIDs, next.SubnetIDs)), v1beta2.PlacedCondition
 		action.Cause = subnetCause(have.SubnetIDs, next.SubnetIDs)
-		action.Replaces, action.Event = d.announceMove(f, group, next.SubnetIDs)
+		if slices.Equal(whole.SubnetIDs, subnetIDs) {
+			action.Cause.Field = "placement.avoidFullSubnets"
+		} else {
+			action.Replaces, action.Event = d.announceMove(f, whole, subnetIDs)
+		}
 	}
 	if replaced := pool.Respotted(group, next.Mix); replaced > 0 {
 		setting("mixedInstancesPolicy.instancesDistribution", describeShare(have.Mix), describeShare(next.Mix))
@@ -86,6 +96,7 @@ func (d *decision) configure(f *fleet, group *autoscaling.Group, config autoscal
 	}
 	setting("mixedInstancesPolicy", describeMix(have.Mix), describeMix(next.Mix))
 	setting("launchTemplate", have.Template.ID+" "+have.Template.Version, next.Template.ID+" "+next.Template.Version)
+	setting("zonalShift", fmt.Sprint(have.Shiftable()), fmt.Sprint(next.Shiftable()))
 	setting("capacityRebalance", fmt.Sprint(have.CapacityRebalance), fmt.Sprint(next.CapacityRebalance))
 	setting("defaultCoolDown", fmt.Sprint(have.CooldownSeconds, "s"), fmt.Sprint(next.CooldownSeconds, "s"))
 	setting("defaultInstanceWarmup", fmt.Sprint(have.WarmupSeconds, "s"), fmt.Sprint(next.WarmupSeconds, "s"))
@@ -107,7 +118,7 @@ func (d *decision) suspend(group *autoscaling.Group, stopRebalancing bool) bool 
 	d.do(pool.Action{
 		Operation: pool.SuspendProcesses{Group: group, Processes: processes}, Summary: "Change the suspended processes of group " + group.Name,
 		Cause:   pool.Cause{Field: "suspendProcesses", Old: strings.Join(group.Suspended, ", "), New: strings.Join(setOf(without(group.Suspended, resume), suspend), ", ")},
-		Routine: d.want.Drains() && slices.Equal(slices.Concat(suspend, resume), []string{rebalancing}),
+		Routine: d.movesNodes() && slices.Equal(slices.Concat(suspend, resume), []string{rebalancing}),
 	})
 	return true
 }
@@ -130,9 +141,11 @@ func (d *decision) announceMove(f *fleet, group *autoscaling.Group, next []strin
 	})
 	replaced = d.displaced(group, next)
 	event = &pool.Event{Reason: "SubnetsChanging", Message: fmt.Sprintf("Auto Scaling will replace %d of %d instances", replaced, len(staying))}
-	if d.want.Drains() {
+	if d.movesNodes() {
 		replaced = max(replaced, stranded+count(staying, func(n *node) bool { return len(zones) > 0 && !slices.Contains(zones, n.Zone) }))
-		event.Message = fmt.Sprintf("Berth will drain and replace %d of %d instances", replaced, len(staying))
+		if event.Message = fmt.Sprintf("Berth will drain and replace %d of %d instances", replaced, len(staying)); !d.want.Drains() {
+			event.Warning, event.Message = replaced > 0, fmt.Sprintf("Berth will replace %d of %d instances%s", replaced, len(staying), d.drainedOrNot())
+		}
 	} else {
 		if event.Warning = replaced+stranded > 0; replaced > 0 {
 			event.Message += d.drainedOrNot()
@@ -162,9 +175,11 @@ func (d *decision) markMisplaced(f *fleet, group *autoscaling.Group) *pool.Obsta
 	for _, n := range f.staying() {
 		subnet := d.seen.Instances.Value[n.ID].SubnetID
 		if len(group.Zones) > 0 && !slices.Contains(group.Zones, n.Zone) || subnet != "" && !slices.Contains(group.SubnetIDs, subnet) {
-			n.evacuated, checked = slices.Contains(evacuated, n.Zone), false
+			if checked = false; slices.Contains(evacuated, n.Zone) {
+				n.urgency = evacuation
+			}
 			// Turning Drain on replaces no node, so those that an earlier move left stay.
-			n.mark(misplaced, subnetCause([]string{cmp.Or(subnet, n.Zone)}, group.SubnetIDs), d.want.Drains() && (d.applied.Moving || n.evacuated))
+			n.mark(misplaced, subnetCause([]string{cmp.Or(subnet, n.Zone)}, group.SubnetIDs), d.movesNodes() && (d.applied.Moving || n.urgency == evacuation))
 		}
 	}
 	if checked && (!d.applied.Moving || d.lasted("moved", d.want.Settings.ReadLag)) {

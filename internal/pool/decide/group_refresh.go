@@ -41,8 +41,13 @@ func (d *decision) markOutdated(f *fleet, group *autoscaling.Group, t *template)
 		if version != nil {
 			current = t.isCurrent(version)
 		}
+		if t.external {
+			current = n.Template == t.reference()
+		}
 		if !current {
-			n.cause, _ = causeBetween(version, wanted)
+			if n.cause, _ = causeBetween(version, wanted); t.external {
+				n.cause = externalCause(n.Template, t.reference())
+			}
 			stale, newestWrong = append(stale, n), max(newestWrong, number)
 			continue
 		}
@@ -120,7 +125,7 @@ func (d *decision) refresh(f *fleet, group *autoscaling.Group, t *template) {
 		} else if byBerth {
 			d.report(condition, pool.Wait(v1beta2.RollingOutReason, "Berth replaces the instances itself, with no instance refresh"))
 		} else {
-			f.obstacle = d.closed(heldRollout, false)
+			f.obstacle = d.closed(heldRollout, routine)
 			d.report(condition, f.obstacle)
 		}
 	case state.Target != wanted:
@@ -169,7 +174,7 @@ func (d *decision) writeRollout(group *autoscaling.Group, state pool.Rollout) {
 }
 
 func (d *decision) startRefresh(f *fleet, group *autoscaling.Group, stale []*node) {
-	if f.obstacle = d.closed(heldRollout, false); f.obstacle != nil {
+	if f.obstacle = d.closed(heldRollout, routine); f.obstacle != nil {
 		d.report(v1beta2.InstanceRefreshStartedCondition, f.obstacle)
 		return
 	}

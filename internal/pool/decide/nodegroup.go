@@ -69,13 +69,14 @@ func (d *decision) nodegroup() *pool.Obstacle {
 	if current.Status != eks.Updating {
 		d.uncordon(f)
 	}
-	if alone && current.Status == eks.Active && b.template != nil && b.ready() && b.template.ID == current.TemplateID {
+	if alone && current.Status == eks.Active && b.template != nil && b.ready() && b.template.ID == current.TemplateID && !b.template.external {
 		d.applied.TemplateID = b.template.ID
 		d.tidyTemplates(b.template, pool.PruneTemplate{Nodegroup: current.Nodegroup}, []int64{pool.Number(current.TemplateVersion)})
 	}
 	for _, group := range current.Groups {
 		obstacles = append(obstacles, d.checkLaunches(f, group))
 	}
+	d.warnOfStrandedVolumes(f)
 	if size, _ := d.nodegroupSize(current); len(groups) > 0 {
 		d.reportNodes(f, size.Desired)
 	} else {
@@ -134,7 +135,7 @@ func tagNodegroupAction(nodegroup *pool.Nodegroup, changes ownership.TagChanges)
 // lostTemplate says that the launch template which a nodegroup runs on has been deleted.
 func (d *decision) lostTemplate(nodegroup *pool.Nodegroup) bool {
 	templates := d.seen.Templates
-	if d.want.Template == nil || templates.Err != nil || slices.ContainsFunc(templates.Value, func(t *pool.Template) bool { return t.ID == nodegroup.TemplateID }) {
+	if d.want.Template == nil || d.want.UsesExternalTemplate() || templates.Err != nil || slices.ContainsFunc(templates.Value, func(t *pool.Template) bool { return t.ID == nodegroup.TemplateID }) {
 		return false
 	}
 	return nodegroup.TemplateID != "" && nodegroup.TemplateID == d.applied.TemplateID ||

@@ -62,7 +62,7 @@ func (d *decision) nodegroupFor(b blueprint, name string, subnetIDs []string, si
 	if predecessor.Name != "" {
 		want.Tags[pool.GenerationTag] = strconv.FormatInt(pool.Number(predecessor.Tags[pool.GenerationTag])+1, 10)
 	}
-	if spec.InstanceType != "" {
+	if want.InstanceTypes = spec.InstanceTypes; spec.InstanceType != "" {
 		want.InstanceTypes = []string{spec.InstanceType}
 	}
 	if b.template != nil {
@@ -91,8 +91,10 @@ func (d *decision) defaultAMIType() string {
 
 // checkAMI is for a new nodegroup, which EKS makes only at the cluster's version.
 func (d *decision) checkAMI(want *eks.Nodegroup) *pool.Obstacle {
-	if instanceType := d.want.InstanceType(); want.AMIType != "" && instanceType != "" && strings.Contains(want.AMIType, "ARM_64") != (d.seen.Architecture(instanceType) == pool.ARM) {
-		return pool.Refuse(v1beta2.InvalidSpecReason, "amiType %s and instance type %s are of different architectures. Change one of them", want.AMIType, instanceType)
+	for _, instanceType := range setOf(d.want.Nodegroup.InstanceTypes, []string{d.want.InstanceType()}) {
+		if want.AMIType != "" && strings.Contains(want.AMIType, "ARM_64") != (d.seen.Architecture(instanceType) == pool.ARM) {
+			return pool.Refuse(v1beta2.InvalidSpecReason, "amiType %s and instance type %s are of different architectures. Change one of them", want.AMIType, instanceType)
+		}
 	}
 	return checkRelease(want.AMIType, want.AMIVersion, d.want.Cluster.ControlPlaneVersion)
 }
@@ -153,6 +155,7 @@ func (d *decision) fixedDifferences(b blueprint, have *pool.Nodegroup) []pool.Ca
 	}
 	compare("roleName", path.Base(have.RoleARN), spec.RoleName)
 	compare("instanceType", strings.Join(have.InstanceTypes, ", "), spec.InstanceType)
+	compare("instanceTypes", strings.Join(have.InstanceTypes, ", "), strings.Join(spec.InstanceTypes, ", "))
 	if !d.want.NamesImage(&d.seen.Resources) {
 		compare("amiType", have.AMIType, string(spec.AMIType))
 	}

@@ -107,7 +107,7 @@ func (d *decision) handOver(f *fleet, current, successor *pool.Nodegroup) *pool.
 	}
 	shortfall := d.prepare(f, current, successor)
 	if shortfall == nil {
-		if obstacle := d.closed(heldRollout, d.leavesEvacuatedZone(current.SubnetIDs, successor.SubnetIDs)); obstacle != nil {
+		if obstacle := d.closed(heldRollout, d.urgencyOf(current.SubnetIDs, successor.SubnetIDs)); obstacle != nil {
 			return obstacle
 		}
 		return cmp.Or(d.retire(f, current, successor, subnetCause(current.SubnetIDs, successor.SubnetIDs)),

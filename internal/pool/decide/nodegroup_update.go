@@ -109,7 +109,7 @@ func (d *decision) upgrade(f *fleet, current *pool.Nodegroup, release eks.Releas
 	if obstacle := checkRelease(current.AMIType, release.AMIVersion, release.Version); obstacle != nil {
 		return obstacle
 	}
-	if f.obstacle = d.closed(heldRollout, false); f.obstacle != nil {
+	if f.obstacle = d.closed(heldRollout, routine); f.obstacle != nil {
 		return nil
 	}
 	return d.attempt(current, pool.VersionUpdate, digest.Of(release), pool.Action{
@@ -170,7 +170,9 @@ func (d *decision) wantedRelease(b blueprint, have *pool.Nodegroup) (release eks
 		running, wanted := t.Version(pool.Number(have.TemplateVersion)), t.Version(t.wanted)
 		// EKS holds a nodegroup on one version, so even new data needs an upgrade. New tags do not.
 		if running == nil || !t.isCurrent(running) || !t.kept && t.StampOf(running).Data != t.StampOf(wanted).Data {
-			cause, _ = causeBetween(running, wanted)
+			if cause, _ = causeBetween(running, wanted); t.external {
+				cause = externalCause(autoscaling.TemplateRef{ID: t.ID, Version: have.TemplateVersion}, t.reference())
+			}
 		}
 		release.TemplateVersion = strconv.FormatInt(t.wanted, 10)
 	}

@@ -24,10 +24,13 @@ type node struct {
 	group *autoscaling.Group
 	// joined is nil if the instance has no Node, or that is not known.
 	joined *pool.Node
-	flaw   flaw
-	cause  pool.Cause
-	// ours says that Berth itself is to replace it, evacuated that no window holds that back, and excused that the pool asks for it to stay.
-	ours, evacuated, excused bool
+	// machine is nil if it has none of Berth's.
+	machine *pool.Machine
+	flaw    flaw
+	cause   pool.Cause
+	// ours says that Berth itself is to replace it, and excused that the pool asks for it to stay.
+	ours, excused bool
+	urgency       urgency
 	// step is set once Berth is ending it.
 	step v1beta2.NodeStep
 }
@@ -38,6 +41,7 @@ type flaw string
 const (
 	outdated  flaw = "Outdated"
 	misplaced flaw = "Misplaced"
+	unhealthy flaw = "Unhealthy"
 	requested flaw = "Requested"
 )
 
@@ -51,10 +55,16 @@ type fleet struct {
 }
 
 func (d *decision) survey(groups []*autoscaling.Group) *fleet {
-	f := &fleet{}
+	f, machines, byInstance := &fleet{}, d.knownMachines(), map[string]*pool.Machine{}
+	for i := range machines {
+		if !machines[i].OfCAPA {
+			byInstance[machines[i].ProviderID] = &machines[i]
+		}
+	}
 	for _, group := range groups {
 		for _, instance := range group.Instances {
 			n := &node{Instance: instance, group: group}
+			n.machine = byInstance[instance.ProviderID()]
 			if joined, exists := d.seen.Nodes.Value[instance.ProviderID()]; exists {
 				n.joined = &joined
 			}
@@ -77,6 +87,7 @@ func count(nodes []*node, match func(*node) bool) int { return len(filter(nodes,
 
 func (n *node) ready() bool    { return n.joined != nil && n.joined.Ready }
 func (n *node) draining() bool { return n.joined != nil && !n.joined.DrainingSince.IsZero() }
+func (n *node) doomed() bool   { return n.machine != nil && n.machine.Doomed() }
 
 func (n *node) name() string {
 	if n.joined != nil {
@@ -138,29 +149,6 @@ func (d *decision) readsDetails(f *fleet) bool {
 	})
 }
 
-// checkLaunches asks why a group gets no further only once that has lasted a poll.
-func (d *decision) checkLaunches(f *fleet, group *autoscaling.Group) *pool.Obstacle {
-	staying := f.staying(group)
-	short := len(staying) < int(group.Desired)
-	// A refresh that launches first leaves its group at full size.
-	if !short && !d.seen.Refresh.Value.Active() {
-		return nil
-	}
-	flawed := count(staying, func(n *node) bool { return n.flaw != "" })
-	if !d.lasted(pool.Timer(fmt.Sprint("stalled ", group.Name, len(staying), flawed)), d.want.Settings.PollInterval) {
-		return nil
-	}
-	d.include(pool.LaunchFailures)
-	failure := d.seen.LaunchFailures[group.Name]
-	switch {
-	case failure.Value == "":
-		return pool.AWSFailure(failure.Err)
-	case short:
-		return pool.Fault(v1beta2.LaunchFailedReason, "Group %s has %d of %d instances: %s", group.Name, len(staying), group.Desired, failure.Value)
-	}
-	return pool.Fault(v1beta2.LaunchFailedReason, "Group %s cannot launch the instances of its refresh: %s", group.Name, failure.Value)
-}
-
 // reportNodes says whether the nodes are as asked: that many, joined, up to date and in the chosen subnets.
 func (d *decision) reportNodes(f *fleet, wanted int32) {
 	staying, nodes := f.staying(), d.seen.Nodes
@@ -173,8 +161,8 @@ func (d *decision) reportNodes(f *fleet, wanted int32) {
 	}
 	var progress *pool.Obstacle
 	switch {
-	case flawed(outdated, requested) > 0:
-		progress = pool.Wait(v1beta2.RollingOutReason, "%d of %d nodes are still to be replaced", flawed(outdated, requested, misplaced), len(staying))
+	case flawed(outdated, unhealthy, requested) > 0:
+		progress = pool.Wait(v1beta2.RollingOutReason, "%d of %d nodes are still to be replaced", flawed(outdated, unhealthy, requested, misplaced), len(staying))
 	case flawed(misplaced) > 0:
 		progress = pool.Wait(v1beta2.NodesMisplacedReason, "%d of %d nodes are in subnets that the pool has left", flawed(misplaced), len(staying))
 		if left := filter(staying, func(n *node) bool { return n.flaw == misplaced && !n.ours }); len(left) > 0 {

@@ -1,8 +1,12 @@
 package decide
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/pool"
@@ -22,7 +26,7 @@ type placed struct {
 // place asks the engine, and reports its answer. current lists the subnets that the pool runs in.
 func (d *decision) place(current []string) placed {
 	network, report := d.seen.Network.Value, &d.plan.Report
-	if obstacle := pool.AWSFailure(d.seen.Network.Err); obstacle != nil {
+	if obstacle := pool.AWSFailure(cmp.Or(d.seen.Network.Err, d.seen.ReservationZone.Err)); obstacle != nil {
 		// A condition Placed without a placement would pass for a pruned pool.
 		if report.Placement == nil {
 			report.Placement = &v1beta2.PlacementStatus{}
@@ -31,7 +35,7 @@ func (d *decision) place(current []string) placed {
 		return placed{obstacle: obstacle}
 	}
 	where := placed{request: d.want.Request}
-	where.request.Current = current
+	where.request.Current, where.request.Reservation = current, d.reservation(current)
 	if forgotten := d.applied.Subnets == nil && report.Placement == nil; forgotten && len(current) > 0 && where.request.MinFreeAddresses > 0 {
 		// Any other subnet may once have been passed over for its addresses.
 		for _, subnet := range network.Subnets() {
@@ -43,6 +47,10 @@ func (d *decision) place(current []string) placed {
 	where.subnetIDs = setOf(where.SubnetIDs())
 	d.plan.Placement, report.Placement = &where.Decision, translate.Status(where.request, where.Decision)
 	report.Placement.Warnings = append(report.Placement.Warnings, warnings(d.want)...)
+	if id := d.applied.LooseReservation; id != "" {
+		d.warn(string(placement.OutsideReservation), "capacity reservation %s is in one zone, and the pool ran in several before Berth knew that. It stays so until you set availabilityZones", id)
+	}
+	d.warnOfFullSubnets(current)
 	d.applied.HeldBack = report.Placement.HeldBack
 
 	if failure := where.Failure; failure != nil {
@@ -58,6 +66,28 @@ func (d *decision) place(current []string) placed {
 	}
 	d.report(v1beta2.PlacedCondition, where.obstacle)
 	return where
+}
+
+// reservation returns the one that is to keep the pool in its zone. It spares a pool that Berth found running in several.
+func (d *decision) reservation(current []string) placement.Reservation {
+	id := d.want.Request.Reservation.ID
+	if spread := len(d.zonesOf(current)) > 1; spread && d.applied.Subnets == nil {
+		d.applied.LooseReservation = id
+	} else if !spread || d.applied.LooseReservation != id {
+		d.applied.LooseReservation = ""
+	}
+	if id == d.applied.LooseReservation {
+		return placement.Reservation{}
+	}
+	return placement.Reservation{ID: id, Zone: d.seen.ReservationZone.Value}
+}
+
+// warn adds to the warnings of the pool's placement.
+func (d *decision) warn(reason, format string, args ...any) {
+	placed := ptr.Deref(d.plan.Report.Placement, v1beta2.PlacementStatus{})
+	others := slices.DeleteFunc(slices.Clone(placed.Warnings), func(w v1beta2.PlacementWarning) bool { return w.Reason == reason })
+	placed.Warnings = append(others, v1beta2.PlacementWarning{Reason: reason, Message: fmt.Sprintf(format, args...)})
+	d.plan.Report.Placement = &placed
 }
 
 // showRunning gives the zones of a pool that runs and cannot be placed.
@@ -114,10 +144,12 @@ func (d *decision) zoneNames(zones []string) []string {
 	return names
 }
 
-// leavesEvacuatedZone says that a change of subnets takes the pool out of a zone that its Cluster excludes.
-func (d *decision) leavesEvacuatedZone(from, to []string) bool {
-	left := d.zonesOf(without(from, to))
-	return len(without(left, d.zoneNames(d.want.Cluster.Evacuated))) < len(left)
+// urgencyOf is evacuation for a change of subnets that takes the pool out of a zone that its Cluster excludes.
+func (d *decision) urgencyOf(from, to []string) urgency {
+	if left := d.zonesOf(without(from, to)); len(without(left, d.zoneNames(d.want.Cluster.Evacuated))) < len(left) {
+		return evacuation
+	}
+	return routine
 }
 
 // describeChange words a difference, as in "add subnet-1 and remove subnet-2".

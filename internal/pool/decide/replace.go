@@ -39,33 +39,36 @@ func (d *decision) planTurnover(f *fleet, group *autoscaling.Group, wanted int32
 		t.maxSurge, t.maxUnavailable = 0, max(t.maxUnavailable, 1)
 	}
 	staying, held := f.staying(group), 0
-	gates := map[bool]*pool.Obstacle{}
+	gates := map[urgency]*pool.Obstacle{}
 	for _, n := range staying {
-		if _, asked := gates[n.evacuated]; n.ours && !asked {
-			gates[n.evacuated] = cmp.Or(d.closed(heldRollout, n.evacuated), d.blind())
+		if _, asked := gates[n.urgency]; n.ours && !asked {
+			gates[n.urgency] = cmp.Or(d.closed(heldRollout, n.urgency), d.blind())
 		}
 		switch {
 		case !n.ours:
 			t.kept = append(t.kept, n)
-		case frozen || f.unsure || gates[n.evacuated] != nil:
+		case frozen || f.unsure || gates[n.urgency] != nil:
 			t.kept, held = append(t.kept, n), held+1
 		default:
 			t.stale = append(t.stale, n)
 		}
 	}
 	if len(t.stale) == 0 {
-		f.obstacle = cmp.Or(f.obstacle, gates[false], gates[true])
+		f.obstacle = cmp.Or(f.obstacle, gates[routine], gates[repair], gates[evacuation])
 		if t.surge = int(d.applied.Surge.In(group.Desired)); !frozen && !f.unsure {
 			t.surge = min(t.surge, held)
 		}
 	}
 	surplus := min(len(t.kept), int(group.Desired)-len(t.stale)) - t.wanted - t.surge
+	// In a rollout the stale nodes make up a scale-in, but for those that are marked to go.
+	surplus = max(surplus, min(count(t.kept, (*node).deleteFirst), int(group.Desired-d.applied.Surge.In(group.Desired))-t.wanted))
 	t.surge = max(t.surge, t.surgeFor(len(t.stale)))
 	t.ending = d.chooseSurplus(f, t, surplus)
 	t.ending = append(t.ending, d.chooseStale(t)...)
+	t.ending = append(t.ending, filter(t.kept, func(n *node) bool { return n.doomed() && !slices.Contains(t.ending, n) })...)
 
 	t.size = int32(t.wanted + t.surge)
-	if d.evicts() || len(t.stale)+len(t.ending) > 0 {
+	if d.evicts() || len(t.stale)+len(t.ending) > 0 || surplus > 0 && d.marksUnknown() {
 		t.size = max(t.size, min(group.Desired, int32(len(staying))))
 	}
 	t.busy = d.want.Drains() && (len(t.stale)+held > 0 || surplus > 0 || t.surge > 0)
@@ -88,7 +91,7 @@ func (d *decision) chooseSurplus(f *fleet, t *turnover, surplus int) []*node {
 	if surplus <= 0 {
 		return nil
 	}
-	if obstacle := d.blind(); obstacle != nil {
+	if obstacle := d.blind(); obstacle != nil || d.marksUnknown() {
 		f.obstacle = cmp.Or(f.obstacle, obstacle)
 		return nil
 	}
@@ -106,16 +109,23 @@ func (d *decision) chooseSurplus(f *fleet, t *turnover, surplus int) []*node {
 	return chosen
 }
 
-func (n *node) deleteFirst() bool { return n.joined != nil && n.joined.DeleteFirst }
+// marksUnknown holds a scale-in back. An autoscaler marks a Machine just before it lowers replicas, which a cache may miss.
+func (d *decision) marksUnknown() bool {
+	return d.want.HasMachines() && !d.want.Deleting && d.seen.Machines != nil && (!d.include(pool.FreshMachines) || d.seen.Machines.Err != nil)
+}
+
+func (n *node) deleteFirst() bool {
+	return n.joined != nil && n.joined.DeleteFirst || n.machine != nil && n.machine.Core.DeleteFirst || n.doomed()
+}
 
 // chooseStale returns the stale nodes that the pool can do without now.
 func (d *decision) chooseStale(t *turnover) []*node {
 	serves := func(n *node) bool {
 		if !d.seen.Nodes.Known() {
 			// Only a pool that does not drain gets here.
-			return !n.Pending
+			return !n.Pending && !n.doomed()
 		}
-		return n.ready()
+		return n.ready() && !n.doomed()
 	}
 	all := slices.Concat(t.kept, t.stale)
 	available := count(all, serves) - count(t.ending, serves)
@@ -147,8 +157,8 @@ func (d *decision) chooseStale(t *turnover) []*node {
 func (d *decision) choose(all, candidates []*node, limit int, allowed func(*node) bool) []*node {
 	guarded := func(n *node) bool { return slices.Contains(d.seen.Guarded, n.name()) }
 	byRank := func(a, b *node) int {
-		return cmp.Or(trueFirst(a.draining(), b.draining()), trueFirst(a.deleteFirst(), b.deleteFirst()), trueFirst(!a.ready(), !b.ready()),
-			trueFirst(a.evacuated, b.evacuated), trueFirst(a.flaw != "", b.flaw != ""))
+		return cmp.Or(trueFirst(a.draining(), b.draining()), trueFirst(a.deleteFirst(), b.deleteFirst()), trueFirst(a.joined == nil, b.joined == nil),
+			trueFirst(!a.ready(), !b.ready()), cmp.Compare(b.urgency, a.urgency), trueFirst(a.flaw != "", b.flaw != ""))
 	}
 	inZone, queues := map[string]int{}, map[string][]*node{}
 	for _, n := range all {
@@ -217,6 +227,8 @@ func (d *decision) endNodes(f *fleet, t *turnover) {
 
 func (d *decision) describeEnd(n *node) string {
 	switch remaining := d.seen.Pods[n.name()].Value.Remaining; {
+	case n.doomed():
+		return fmt.Sprintf("Terminating instance %s, whose Machine was deleted", n.ID)
 	case !d.evicts():
 		return fmt.Sprintf("Terminating instance %s without draining it", n.ID)
 	case n.joined == nil:

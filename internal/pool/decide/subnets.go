@@ -17,6 +17,7 @@ func (d *decision) subnetRequest() *pool.SubnetRequest {
 	return &pool.SubnetRequest{
 		SubnetIDs: r.SubnetIDs, Filters: r.Filters, Zones: r.Zones, FailureDomains: r.FailureDomains, Type: r.Type, ExcludeZones: r.ExcludeZones,
 		InstanceTypes: r.InstanceTypes, MinFreeAddresses: r.MinFreeAddresses, OnePerZone: r.OnePerZone, MaxZones: r.MaxZones,
+		Reservation: r.Reservation.ID, PublicIP: r.PublicIP,
 		ReportOnly: d.want.Nodegroup != nil && d.want.Nodegroup.SubnetChangePolicy != v1beta2.SubnetChangeReplace,
 	}
 }
@@ -40,13 +41,13 @@ func (d *decision) nextSubnets(where placed, running []string, approved bool, co
 	}
 	if unknown := d.unrouted(without(asked, running)); unknown != nil {
 		d.keepForMissingFact(heldSubnets, unknown)
-		if asked = without(asked, without(asked, running)); len(asked) == 0 || !d.leavesEvacuatedZone(running, asked) {
+		if asked = without(asked, without(asked, running)); len(asked) == 0 || d.urgencyOf(running, asked) != evacuation {
 			return running
 		}
 	}
 	if !slices.Equal(asked, running) {
 		if costsNodes(asked) {
-			if obstacle := d.closed(heldSubnets, d.leavesEvacuatedZone(running, asked)); obstacle != nil {
+			if obstacle := d.closed(heldSubnets, d.urgencyOf(running, asked)); obstacle != nil {
 				d.report(v1beta2.PlacedCondition, obstacle)
 				return running
 			}
@@ -86,6 +87,12 @@ func (d *decision) afterEdit(where placed, earlier *pool.SubnetRequest, running 
 	r.SubnetIDs, r.Filters, r.Zones, r.FailureDomains, r.Type = earlier.SubnetIDs, earlier.Filters, earlier.Zones, earlier.FailureDomains, earlier.Type
 	r.ExcludeZones, r.InstanceTypes, r.MinFreeAddresses = earlier.ExcludeZones, earlier.InstanceTypes, earlier.MinFreeAddresses
 	r.OnePerZone, r.MaxZones, r.MinZones = earlier.OnePerZone, earlier.MaxZones, 0
+	if r.PublicIP = earlier.PublicIP; earlier.Reservation != r.Reservation.ID {
+		// The earlier reservation kept the pool where it runs.
+		if r.Reservation = (placement.Reservation{}); earlier.Reservation != "" && len(d.zonesOf(running)) == 1 {
+			r.Reservation = placement.Reservation{ID: earlier.Reservation, Zone: d.zonesOf(running)[0]}
+		}
+	}
 	before := placement.Place(d.seen.Network.Value, r)
 	allowedBefore := before.SubnetIDs()
 	for _, rejection := range before.Rejected {

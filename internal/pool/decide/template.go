@@ -21,8 +21,19 @@ import (
 // is refused, a running pool keeps its configuration and still gets its join tokens. The template is
 // nil if what instances are to run is not known. subnetsObstacle is what their subnets have against it.
 func (d *decision) launchTemplate(subnetsObstacle *pool.Obstacle) (*template, *pool.Obstacle) {
+	if d.want.UsesExternalTemplate() {
+		t, obstacle := d.externalTemplate()
+		if d.report(v1beta2.LaunchTemplateReadyCondition, obstacle); t != nil {
+			d.plan.Report.LaunchTemplateID, d.plan.Report.LaunchTemplateVersion = t.ID, strconv.FormatInt(t.wanted, 10)
+		}
+		return t, obstacle
+	}
 	t, obstacle := d.syncTemplate(subnetsObstacle)
 	if t != nil {
+		if taken := d.seen.TakenTemplateName; taken != "" {
+			d.affirm(v1beta2.LaunchTemplateReadyCondition, v1beta2.NameTakenReason, fmt.Sprintf(
+				"Launch template %s exists and is not this pool's, so the pool has its own, %s. To run the other one, give its id in awsLaunchTemplate.id", taken, t.Name))
+		}
 		if !t.pending {
 			d.plan.Report.LaunchTemplateID, d.plan.Report.LaunchTemplateVersion = t.ID, strconv.FormatInt(t.Latest, 10)
 		}

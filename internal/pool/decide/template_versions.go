@@ -33,6 +33,8 @@ type template struct {
 	pending bool
 	// kept says that the pool's settings were refused, and the template stays with the running ones.
 	kept bool
+	// external says that it was made elsewhere, and is not the pool's to change.
+	external bool
 }
 
 // config names the configuration that instances are to have.
@@ -43,6 +45,9 @@ func (t *template) config() string {
 
 // ownConfig also says whether that is a digest of the settings.
 func (t *template) ownConfig(version *launchtemplate.Version) (config string, digested bool) {
+	if t.external {
+		return fmt.Sprint(t.ID, ":", version.Number), true
+	}
 	if config = t.StampOf(version).Config; config == "" {
 		config = keptPrefix + strconv.FormatInt(version.Number, 10)
 	}
@@ -96,6 +101,9 @@ func tagCause(have map[string]string, changes ownership.TagChanges) pool.Cause {
 
 // tidyTemplates deletes old versions, and any second template that a creation whose answer was lost left.
 func (d *decision) tidyTemplates(t *template, prune pool.PruneTemplate, inUse []int64) {
+	if t.external {
+		return
+	}
 	for i, version := range t.Versions {
 		if i < len(t.Versions)-newestKept && version.Number != t.Default && version.Number != t.wanted && !slices.Contains(inUse, version.Number) {
 			prune.Versions = append(prune.Versions, version.Number)

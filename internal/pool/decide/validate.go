@@ -48,13 +48,22 @@ func checkTags(want *pool.Desired) *pool.Obstacle {
 		return pool.Refuse(v1beta2.InvalidSpecReason, "The cluster and the pool have %d additionalTags together. AWS allows %d tags and the pool needs %d of them, so remove %d",
 			len(want.Tags), mostTags, own, len(want.Tags)+own-mostTags)
 	}
-	for _, key := range slices.Sorted(maps.Keys(all)) {
-		if utf8.RuneCountInString(key) > longestTagKey || utf8.RuneCountInString(all[key]) > longestTagValue {
-			return pool.Refuse(v1beta2.InvalidSpecReason, "The tag %s=%s is too long for AWS, which allows %d characters in a key and %d in a value. Shorten the tag, or the name that it holds",
-				key, all[key], longestTagKey, longestTagValue)
-		}
+	if key := tooLong(all); key != "" {
+		return pool.Refuse(v1beta2.InvalidSpecReason, "The tag %s=%s is too long for AWS, which allows %d characters in a key and %d in a value. Shorten the tag, or the name that it holds",
+			key, all[key], longestTagKey, longestTagValue)
 	}
 	return nil
+}
+
+// tooLong returns the first key of a tag that AWS would refuse for its length, or nothing.
+func tooLong(tags map[string]string) string {
+	first := ""
+	for key, value := range tags {
+		if (utf8.RuneCountInString(key) > longestTagKey || utf8.RuneCountInString(value) > longestTagValue) && (first == "" || key < first) {
+			first = key
+		}
+	}
+	return first
 }
 
 func checkSubnets(want *pool.Desired, subnets []placement.Subnet) *pool.Obstacle {

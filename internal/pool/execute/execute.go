@@ -1,4 +1,4 @@
-// Package execute carries out a plan's actions. It alone writes to AWS and to Nodes. Before it
+// Package execute carries out a plan's actions. It alone writes to AWS, Nodes and Machines. Before it
 // deletes anything it reads it again, and after each write it tells the view.
 package execute
 
@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"time"
 
+	sdk "github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
@@ -26,12 +29,18 @@ type Nodes interface {
 	Exists(ctx context.Context, providerID string) (bool, error)
 }
 
+// Machines changes the pool's Machines.
+type Machines interface {
+	Sync(ctx context.Context, changes pool.SyncMachines) error
+}
+
 // Executor acts for one pool, on one plan.
 type Executor struct {
-	AWS   *view.Visit
-	Nodes Nodes
-	Owner ownership.Pool
-	Now   time.Time
+	AWS      *view.Visit
+	Nodes    Nodes
+	Machines Machines
+	Owner    ownership.Pool
+	Now      time.Time
 
 	// confirmed holds the groups that were read again to end instances, less the decrements since.
 	confirmed map[string]*autoscaling.Group
@@ -46,6 +55,8 @@ type Result struct {
 	Obstacle *pool.Obstacle
 	// MaybeDone says that a call which failed must not be repeated at once, since it may have taken effect.
 	MaybeDone bool
+	// Deferred says that it was left for later, since AWS is throttling the account.
+	Deferred bool
 	// Visible says that the view shows the effect without a read.
 	Visible bool
 }
@@ -60,7 +71,9 @@ func (e *Executor) Run(ctx context.Context, plan *pool.Plan) []Result {
 	var results []Result
 	for i := range plan.Actions {
 		action, result := &plan.Actions[i], overtaken
-		if !action.NeedsPrevious || results[i-1].Done {
+		if e.canWait(plan.Actions[i:]) {
+			result.Deferred = true
+		} else if !action.NeedsPrevious || results[i-1].Done {
 			result = e.execute(ctx, action.Operation)
 		}
 		result.Action = action
@@ -75,6 +88,23 @@ func (e *Executor) Run(ctx context.Context, plan *pool.Plan) []Result {
 		}
 	}
 	return results
+}
+
+// canWait says that the first of some actions is only about tags or clean-up, and its service is throttling.
+// What calls there are then go to join tokens and sizes.
+func (e *Executor) canWait(actions []pool.Action) bool {
+	if actions[0].Essential || len(actions) > 1 && actions[1].NeedsPrevious {
+		return false
+	}
+	switch actions[0].Operation.(type) {
+	case pool.TagTemplate, pool.PruneTemplate, pool.DeleteTemplate:
+		return e.AWS.Throttled(ec2.ServiceID)
+	case pool.TagGroup:
+		return !actions[0].Routine && e.AWS.Throttled(sdk.ServiceID)
+	case pool.TagNodegroup:
+		return !actions[0].Routine && e.AWS.Throttled(eks.ServiceID)
+	}
+	return false
 }
 
 func (e *Executor) execute(ctx context.Context, operation pool.Operation) Result {
@@ -131,6 +161,8 @@ func (e *Executor) execute(ctx context.Context, operation pool.Operation) Result
 		return e.completeHook(ctx, o)
 	case pool.ExtendHook:
 		return resultOf(waiting(o.Group, o.InstanceID).Heartbeat(ctx, e.AWS.AutoScaling))
+	case pool.SyncMachines:
+		return kubernetesResult(v1beta2.KubernetesErrorReason, e.Machines.Sync(ctx, o))
 
 	case pool.CreateNodegroup:
 		return e.createNodegroup(ctx, o)

@@ -10,9 +10,11 @@ import (
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
 )
 
-func nodeResult(err error) Result {
+func nodeResult(err error) Result { return kubernetesResult(v1beta2.ClusterUnreachableReason, err) }
+
+func kubernetesResult(reason v1beta2.ConditionReason, err error) Result {
 	if err != nil {
-		return Result{Obstacle: &pool.Obstacle{Kind: pool.Failed, Reason: v1beta2.ClusterUnreachableReason, Message: err.Error(), Err: err}}
+		return Result{Obstacle: &pool.Obstacle{Kind: pool.Failed, Reason: reason, Message: err.Error(), Err: err}}
 	}
 	return Result{Done: true}
 }

@@ -19,6 +19,10 @@ func Facts(ctx context.Context, reader FactReader, desired *pool.Desired, resour
 	if reads.Has(pool.RecentFacts) {
 		reader.WantRecentFacts()
 	}
+	desired = desired.WithExternalTemplate(resources)
+	if reservations, knows := reader.(ReservationReader); knows && desired.Request.Reservation.ID != "" {
+		facts.ReservationZone = required(reservations.ReservationZone(ctx, desired.Request.Reservation.ID))
+	}
 	vpcID := desired.Cluster.Network.VPCID
 	if reported, err := reader.Network(ctx, desired.Cluster.Network, desired.Request); err != nil {
 		facts.Network.Err = err
@@ -30,7 +34,7 @@ func Facts(ctx context.Context, reader FactReader, desired *pool.Desired, resour
 		facts.Hardware = required(reader.InstanceTypes(ctx, types))
 		facts.Hardware.Unavailable = facts.Hardware.Err == nil && facts.Hardware.Value == nil
 	}
-	if desired.Template == nil {
+	if desired.Template == nil || desired.UsesExternalTemplate() {
 		return facts
 	}
 	if desired.NamesImage(resources) {

@@ -8,6 +8,7 @@ import (
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/cloud/awserr"
 	"github.com/cluster-api-berth/berth/internal/pool"
+	"github.com/cluster-api-berth/berth/internal/pool/stranded"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/eks"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/launchtemplate"
@@ -31,6 +32,11 @@ type FactReader interface {
 	CredentialsRenew(ctx context.Context) (time.Time, error)
 }
 
+// ReservationReader is a FactReader that also knows capacity reservations.
+type ReservationReader interface {
+	ReservationZone(ctx context.Context, id string) (string, error)
+}
+
 // ResourceReader answers for what pools own. A *view.Visit is one, and documents the methods.
 type ResourceReader interface {
 	AccountID(ctx context.Context) (string, error)
@@ -39,7 +45,9 @@ type ResourceReader interface {
 	GroupsChanged(names ...string)
 	Hooks(ctx context.Context, group, epoch string) ([]autoscaling.Hook, error)
 	LastRefresh(ctx context.Context, group, epoch string) (autoscaling.Refresh, error)
-	LaunchFailure(ctx context.Context, group string) (string, error)
+	LaunchFailures(ctx context.Context, group, epoch string) (map[string]string, error)
+	ShiftableCluster(ctx context.Context, name string) (string, error)
+	ZonalShifts(ctx context.Context, resource string) ([]string, error)
 	Instances(ctx context.Context, key string, ids []string) (map[string]lookup.Instance, error)
 	InstancesNow(ctx context.Context, ids []string) (map[string]lookup.Instance, error)
 
@@ -47,6 +55,7 @@ type ResourceReader interface {
 	TemplatesChanged(names ...string)
 	Versions(ctx context.Context, template *launchtemplate.Template) ([]launchtemplate.Version, error)
 	VersionsChanged(template *launchtemplate.Template)
+	ExternalVersions(ctx context.Context, id string, wanted int64) ([]launchtemplate.Version, error)
 	Objects(ctx context.Context, folder objectstore.Folder) (map[string]time.Time, error)
 
 	Nodegroup(ctx context.Context, cluster, name string) (*eks.Nodegroup, error)
@@ -63,6 +72,8 @@ type NodeReader interface {
 	Nodes(providerIDs, nodegroups []string) pool.Read[map[string]pool.Node]
 	Pods(ctx context.Context, node pool.Node) (pool.Pods, error)
 	GuardedNodes(ctx context.Context) ([]string, error)
+	// StrandedVolumes returns those that pods on the Nodes use, and that only the zones have.
+	StrandedVolumes(ctx context.Context, nodes, zones []string) ([]stranded.Volume, error)
 }
 
 func required[T any](value T, err error) pool.Read[T] { return pool.Read[T]{Value: value, Err: err} }

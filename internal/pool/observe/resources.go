@@ -37,7 +37,9 @@ func Resources(ctx context.Context, reader ResourceReader, desired *pool.Desired
 		// A group may only seem gone because the identity now leads elsewhere.
 		f.found.Account = required(reader.AccountID(ctx))
 	}
-	if desired.Template != nil || desired.Deleting {
+	if desired.UsesExternalTemplate() && !desired.Deleting {
+		f.found.External = new(required(f.readExternal(ctx)))
+	} else if desired.Template != nil || desired.Deleting {
 		f.found.Templates = required(f.findTemplates(ctx))
 		f.readObjects(ctx)
 	}
@@ -47,12 +49,40 @@ func Resources(ctx context.Context, reader ResourceReader, desired *pool.Desired
 	}
 	f.readGroupDetails(ctx)
 	f.readInstances(ctx)
+	if reads.Has(pool.ZonalShifts) {
+		f.found.Shifts = required(f.readShifts(ctx))
+	}
 	return f.found
+}
+
+// readShifts asks only about a group or a cluster that has zonal shift turned on.
+func (f *finder) readShifts(ctx context.Context) ([]string, error) {
+	var resources, zones []string
+	if cluster := f.desired.Owner.EKSCluster; cluster != "" {
+		resource, err := f.reader.ShiftableCluster(ctx, cluster)
+		if err != nil {
+			return nil, err
+		}
+		if resource != "" {
+			resources = append(resources, resource)
+		}
+	}
+	if groups := f.found.Groups; len(groups) > 0 && groups[0].Shiftable() {
+		resources = append(resources, groups[0].ARN)
+	}
+	for _, resource := range resources {
+		away, err := f.reader.ZonalShifts(ctx, resource)
+		if err != nil {
+			return nil, err
+		}
+		zones = append(zones, away...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(zones))), nil
 }
 
 func (f *finder) readGroupDetails(ctx context.Context) {
 	desired, found := f.desired, &f.found
-	found.Hooks, found.LaunchFailures = map[string]pool.Read[[]autoscaling.Hook]{}, map[string]pool.Read[string]{}
+	found.Hooks, found.LaunchFailures = map[string]pool.Read[[]autoscaling.Hook]{}, map[string]pool.Read[map[string]string]{}
 	usersHooks := len(desired.Spec.LifecycleHooks) > 0 || slices.ContainsFunc(desired.Notes.Hooks, func(name string) bool { return name != pool.DrainHook })
 	for _, group := range found.AllGroups() {
 		switch {
@@ -65,7 +95,9 @@ func (f *finder) readGroupDetails(ctx context.Context) {
 			found.Hooks[group.Name] = required(f.reader.Hooks(ctx, group.Name, digest.Of(instanceIDs(group))))
 		}
 		if f.reads.Has(pool.LaunchFailures) {
-			found.LaunchFailures[group.Name] = optional(f.reader.LaunchFailure(ctx, group.Name))
+			found.LaunchFailures[group.Name] = optional(f.reader.LaunchFailures(ctx, group.Name, ""))
+		} else if f.reads.Has(pool.PastLaunchFailures) {
+			found.LaunchFailures[group.Name] = optional(f.reader.LaunchFailures(ctx, group.Name, digest.Of(instanceIDs(group))))
 		}
 	}
 	if len(found.Groups) > 0 && !desired.Deleting {

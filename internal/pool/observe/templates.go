@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/cluster-api-berth/berth/internal/pool"
 	"github.com/cluster-api-berth/berth/internal/pool/ownership"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/launchtemplate"
@@ -33,6 +35,9 @@ func (f *finder) findTemplates(ctx context.Context) ([]*pool.Template, error) {
 	for _, template := range templates {
 		free = slices.DeleteFunc(free, func(name string) bool { return name == template.Name })
 		claim := owner.Claim(template.Tags)
+		if f.desired.Template != nil && template.ID == f.desired.Template.ID {
+			claim = ownership.Foreign
+		}
 		ours := claim == ownership.Owned
 		if claim == ownership.Adoptable && mayAdopt && template.Name == capaName {
 			if ours, err = f.madeForThisPool(ctx, template); err != nil {
@@ -41,6 +46,8 @@ func (f *finder) findTemplates(ctx context.Context) ([]*pool.Template, error) {
 		}
 		if ours {
 			own = append(own, &pool.Template{Template: template})
+		} else if f.desired.Template != nil && template.Name == f.desired.Template.Name {
+			f.found.TakenTemplateName = template.Name
 		}
 	}
 	f.found.FreeTemplateName = cmp.Or(free...)
@@ -57,6 +64,16 @@ func (f *finder) findTemplates(ctx context.Context) ([]*pool.Template, error) {
 		return nil, err
 	}
 	return own, nil
+}
+
+// readExternal returns nil if the template does not exist.
+func (f *finder) readExternal(ctx context.Context) (*pool.Template, error) {
+	id := f.desired.Template.ID
+	versions, err := f.reader.ExternalVersions(ctx, id, ptr.Deref(f.desired.Template.VersionNumber, 0))
+	if len(versions) == 0 {
+		return nil, err
+	}
+	return &pool.Template{Template: &launchtemplate.Template{ID: id, Name: id, Latest: versions[len(versions)-1].Number}, Versions: versions}, nil
 }
 
 func (f *finder) templateInUse() string {

@@ -2,8 +2,10 @@ package observe
 
 import (
 	"context"
+	"slices"
 
 	"github.com/cluster-api-berth/berth/internal/pool"
+	"github.com/cluster-api-berth/berth/internal/pool/stranded"
 )
 
 // Workload reads the pool's Nodes, and the pods of those that are being drained.
@@ -38,4 +40,25 @@ func Workload(ctx context.Context, reader NodeReader, resources *pool.Resources,
 		workload.Guarded, _ = reader.GuardedNodes(ctx)
 	}
 	return workload
+}
+
+// Stranded reads the volumes that pods of the pool's Nodes in evacuated zones cannot take along. Workload must have been read.
+func Stranded(ctx context.Context, reader NodeReader, desired *pool.Desired, observed *pool.Observed) pool.Read[[]stranded.Volume] {
+	network := observed.Network.Value
+	if network == nil || !observed.Nodes.Known() {
+		return pool.Read[[]stranded.Volume]{Unavailable: true}
+	}
+	zones := slices.Clone(desired.Cluster.Evacuated)
+	for _, zone := range desired.Cluster.Evacuated {
+		zones = append(zones, network.ZoneName(zone))
+	}
+	var nodes []string
+	for _, group := range observed.AllGroups() {
+		for _, instance := range group.Instances {
+			if node, joined := observed.Nodes.Value[instance.ProviderID()]; joined && slices.Contains(zones, instance.Zone) {
+				nodes = append(nodes, node.Name)
+			}
+		}
+	}
+	return required(reader.StrandedVolumes(ctx, nodes, zones))
 }

@@ -68,6 +68,9 @@ func (m *model) apply(operation pool.Operation) {
 	case pool.EvictPods, pool.TerminateInstance, pool.CompleteHook, pool.ExtendHook:
 		// The model has no pods and no hook holds an instance in it. Departures stand for the terminations.
 
+	case pool.SyncMachines:
+		// Machines cost no node, so the model has none.
+
 	case pool.CreateNodegroup:
 		m.createNodegroup(*o.Nodegroup)
 	case pool.ConfigureNodegroup:

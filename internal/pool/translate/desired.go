@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"maps"
 	"regexp"
+	"strings"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -87,7 +88,27 @@ func machinePoolOf(machinePool *clusterv1.MachinePool) pool.MachinePool {
 		Name: machinePool.Name, Replicas: ptr.Deref(machinePool.Spec.Replicas, 1), Autoscaled: annotations.ReplicasManagedByExternalAutoscaler(machinePool),
 		Version: template.Spec.Version, FailureDomains: machinePool.Spec.FailureDomains, SkipDrain: skipDrain, SkipDetach: skipDetach,
 		DrainTimeout: seconds(template.Spec.Deletion.NodeDrainTimeoutSeconds), DetachTimeout: seconds(template.Spec.Deletion.NodeVolumeDetachTimeoutSeconds),
+		Deletion: template.Spec.Deletion, NodeLabels: pairsIn(machinePool.Annotations[capacityAnnotations+"labels"]), NodeTaints: pairsIn(machinePool.Annotations[capacityAnnotations+"taints"]),
 	}
+}
+
+// capacityAnnotations starts those that the cluster autoscaler's Cluster API provider reads.
+const capacityAnnotations = "capacity.cluster-autoscaler.kubernetes.io/"
+
+// pairsIn reads "key=value,key=value". A taint without a value, "key:Effect", gets the value ":Effect".
+func pairsIn(annotation string) map[string]string {
+	if annotation == "" {
+		return nil
+	}
+	pairs := map[string]string{}
+	for _, pair := range listIn(annotation) {
+		key, value, valued := strings.Cut(pair, "=")
+		if bare, effect, tainted := strings.Cut(pair, ":"); tainted && !valued {
+			key, value = bare, ":"+effect
+		}
+		pairs[key] = value
+	}
+	return pairs
 }
 
 func clusterOf(objects *Objects) pool.Cluster {

@@ -40,6 +40,7 @@ func MachinePool(pool *infrav1.AWSMachinePool, machinePool *clusterv1.MachinePoo
 	if len(p.Request.InstanceTypes) == 0 && spec.AWSLaunchTemplate.InstanceType != "" {
 		p.Request.InstanceTypes = []string{spec.AWSLaunchTemplate.InstanceType}
 	}
+	p.Request.PublicIP, p.Request.Reservation.ID = spec.AWSLaunchTemplate.PublicIP, spec.AWSLaunchTemplate.CapacityReservationID
 	if refresh := spec.RefreshPreferences; refresh != nil && !refresh.Disable {
 		// Only with a ceiling, even one of 100, does a refresh launch before it terminates.
 		if refresh.MaxHealthyPercentage != nil {
@@ -59,11 +60,11 @@ func ManagedMachinePool(pool *infrav1.AWSManagedMachinePool, machinePool *cluste
 	p := Pool{Request: request(&spec.SubnetRequest, lastHeldBack(pool.Annotations, pool.Status.Placement), machinePool, evacuatedZones(&spec.PoolSpec, cluster)), MaxSize: 1, surgePerZone: 2}
 	p.Request.Nodegroup = true
 	p.Request.SubnetIDs = append(p.Request.SubnetIDs, spec.SubnetIDs...)
-	instanceType := spec.InstanceType
-	if spec.AWSLaunchTemplate != nil {
-		instanceType = cmp.Or(spec.AWSLaunchTemplate.InstanceType, instanceType)
+	template := cmp.Or(spec.AWSLaunchTemplate, &infrav1.AWSLaunchTemplate{})
+	p.Request.PublicIP, p.Request.Reservation.ID = template.PublicIP, template.CapacityReservationID
+	if p.Request.InstanceTypes = spec.InstanceTypes; len(spec.InstanceTypes) == 0 && template.ID == "" {
+		p.Request.InstanceTypes = []string{cmp.Or(template.InstanceType, spec.InstanceType, defaultNodegroupType)}
 	}
-	p.Request.InstanceTypes = []string{cmp.Or(instanceType, defaultNodegroupType)}
 
 	switch {
 	case spec.Scaling != nil && spec.Scaling.MaxSize != nil:

@@ -21,7 +21,7 @@ func ReportOf(objects *Objects) pool.Report {
 	if group := objects.Group; group != nil {
 		return pool.Report{
 			PoolStatus: group.Status.PoolStatus, ProviderIDList: group.Spec.ProviderIDList, Instances: group.Status.Instances,
-			GroupName: group.Status.GroupName, GroupARN: group.Spec.ProviderID, GroupStatus: group.Status.ASGStatus,
+			GroupName: group.Status.GroupName, GroupARN: group.Spec.ProviderID, GroupStatus: group.Status.ASGStatus, MachineKind: group.Status.InfrastructureMachineKind,
 		}
 	}
 	nodegroup := objects.Nodegroup
@@ -37,6 +37,7 @@ func (o *Objects) Store(report pool.Report) {
 		report.Conditions = group.Status.Conditions
 		group.Status.PoolStatus, group.Spec.ProviderIDList, group.Status.Instances = report.PoolStatus, report.ProviderIDList, report.Instances
 		group.Status.GroupName, group.Spec.ProviderID, group.Status.ASGStatus = report.GroupName, report.GroupARN, report.GroupStatus
+		group.Status.InfrastructureMachineKind = report.MachineKind
 		return
 	}
 	spec, status := &o.Nodegroup.Spec, &o.Nodegroup.Status

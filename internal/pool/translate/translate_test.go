@@ -92,7 +92,9 @@ func TestSizes(t *testing.T) {
 		maxSize, surge int
 	}{
 		{group("{maxSize: 15}"), 15, 0},
-		{group("{maxSize: 15, refreshPreferences: {minHealthyPercentage: 100}}"), 15, 1},
+		{group("{maxSize: 15, refreshPreferences: {minHealthyPercentage: 100}}"), 15, 0},
+		{group("{maxSize: 15, refreshPreferences: {minHealthyPercentage: 100, maxHealthyPercentage: 100}}"), 15, 1},
+		{group("{maxSize: 15, disruption: {policy: Drain, maxSurge: 20%}}"), 15, 3},
 		{group("{maxSize: 15, refreshPreferences: {maxHealthyPercentage: 110}}"), 15, 2},
 		{group("{maxSize: 15, refreshPreferences: {maxHealthyPercentage: 110, disable: true}}"), 15, 0},
 		{nodegroup("{}"), 5, 4},

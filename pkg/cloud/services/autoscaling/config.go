@@ -30,6 +30,20 @@ type Config struct {
 	CooldownSeconds   int32
 	// WarmupSeconds is -1 for none. In a wanted Config it is 0 for the default.
 	WarmupSeconds int32
+	// ZonalShift is nil in a wanted Config that leaves it as it is, and in a group that never had it.
+	ZonalShift *bool
+}
+
+// Shiftable says that Application Recovery Controller may shift the group away from a zone.
+func (c Config) Shiftable() bool { return aws.ToBool(c.ZonalShift) }
+
+// impairmentPolicy keeps the instances of an impaired zone, whose replacements could not launch there.
+func (c Config) impairmentPolicy() *types.AvailabilityZoneImpairmentPolicy {
+	policy := &types.AvailabilityZoneImpairmentPolicy{ZonalShiftEnabled: new(c.Shiftable())}
+	if c.Shiftable() {
+		policy.ImpairedZoneHealthCheckBehavior = types.ImpairedZoneHealthCheckBehaviorIgnoreUnhealthy
+	}
+	return policy
 }
 
 // TemplateRef names a version of a launch template.
@@ -50,6 +64,7 @@ func ConfigFor(spec *v1beta2.AWSMachinePoolSpec, template TemplateRef, subnetIDs
 		CapacityRebalance: spec.CapacityRebalance,
 		CooldownSeconds:   cmp.Or(seconds(spec.DefaultCoolDown.Duration), defaultPauseSeconds),
 		WarmupSeconds:     seconds(spec.DefaultInstanceWarmup.Duration),
+		ZonalShift:        spec.ZonalShift,
 	}
 	if policy := spec.MixedInstancesPolicy; policy != nil {
 		split := ptr.Deref(policy.InstancesDistribution, v1beta2.InstancesDistribution{})
@@ -69,6 +84,9 @@ func (c Config) Over(have Config) Config {
 		c.WarmupSeconds = noWarmup
 	}
 	c.WarmupSeconds = cmp.Or(c.WarmupSeconds, defaultPauseSeconds)
+	if c.ZonalShift == nil || c.Shiftable() == have.Shiftable() {
+		c.ZonalShift = have.ZonalShift
+	}
 	return c
 }
 
@@ -81,6 +99,9 @@ func configOf(group *types.AutoScalingGroup) Config {
 		WarmupSeconds:     ptr.Deref(group.DefaultInstanceWarmup, noWarmup),
 	}
 	slices.Sort(config.SubnetIDs)
+	if policy := group.AvailabilityZoneImpairmentPolicy; policy != nil {
+		config.ZonalShift = policy.ZonalShiftEnabled
+	}
 	if policy := group.MixedInstancesPolicy; policy != nil && policy.LaunchTemplate != nil {
 		split := ptr.Deref(policy.InstancesDistribution, types.InstancesDistribution{})
 		config.Template = templateRefOf(policy.LaunchTemplate.LaunchTemplateSpecification)

@@ -44,7 +44,7 @@ func TestReadSortsAndMarksLeavingInstances(t *testing.T) {
 		Name: "g", ARN: "arn:g", Status: "Delete in progress", Size: autoscaling.Size{Min: 1, Max: 5, Desired: 2},
 		Config:    autoscaling.Config{SubnetIDs: []string{"subnet-a", "subnet-b"}, Template: latest, WarmupSeconds: -1},
 		Suspended: []string{"Launch", "Terminate"}, Tags: map[string]string{"team": "a"},
-		Instances: []autoscaling.Instance{{ID: "i-1", Zone: "us-east-1a", Template: latest}, {ID: "i-2", Leaving: true}, {ID: "i-3", Leaving: true}},
+		Instances: []autoscaling.Instance{{ID: "i-1", Zone: "us-east-1a", Template: latest, Pending: true}, {ID: "i-2", Leaving: true}, {ID: "i-3", Leaving: true, Waiting: true}},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Fatal(diff)

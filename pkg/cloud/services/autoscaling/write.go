@@ -31,6 +31,9 @@ func Create(ctx context.Context, client Client, group Group, hooks []Hook) error
 	if group.WarmupSeconds != noWarmup {
 		input.DefaultInstanceWarmup = aws.Int32(cmp.Or(group.WarmupSeconds, defaultPauseSeconds))
 	}
+	if group.Shiftable() {
+		input.AvailabilityZoneImpairmentPolicy = group.impairmentPolicy()
+	}
 	input.LaunchTemplate, input.MixedInstancesPolicy = group.launch()
 	for _, hook := range hooks {
 		input.LifecycleHookSpecificationList = append(input.LifecycleHookSpecificationList, hook.specification())
@@ -70,6 +73,9 @@ func Configure(ctx context.Context, client Client, group *Group, want Config) (c
 	}
 	if warmup := want.Over(group.Config).WarmupSeconds; warmup != group.WarmupSeconds {
 		input.DefaultInstanceWarmup = &warmup
+	}
+	if want.Over(group.Config).Shiftable() != group.Shiftable() {
+		input.AvailabilityZoneImpairmentPolicy = want.impairmentPolicy()
 	}
 	if reflect.ValueOf(*input).IsZero() {
 		return false, nil

@@ -52,6 +52,12 @@ func (c *Content) data() *types.RequestLaunchTemplateData {
 		CapacityReservationSpecification: c.reservation(),
 		TagSpecifications:                c.tagSpecifications(),
 	}
+	if settings.PublicIP != nil {
+		// EC2 takes the address only on an interface, and then the security groups only there.
+		data.SecurityGroupIds, data.NetworkInterfaces = nil, []types.LaunchTemplateInstanceNetworkInterfaceSpecificationRequest{{
+			DeviceIndex: aws.Int32(0), AssociatePublicIpAddress: settings.PublicIP, DeleteOnTermination: aws.Bool(true), Groups: c.SecurityGroupIDs,
+		}}
+	}
 	if profile := settings.IAMInstanceProfile; strings.HasPrefix(profile, "arn:") {
 		data.IamInstanceProfile = &types.LaunchTemplateIamInstanceProfileSpecificationRequest{Arn: &profile}
 	} else if profile != "" {

@@ -50,6 +50,12 @@ func TestEveryFieldReachesEC2(t *testing.T) {
 			content:  content{ImageID: "ami-1", SecurityGroupIDs: []string{"sg-1", "sg-2"}, UserData: []byte("join")},
 			want:     data{InstanceType: "m6i.large", KeyName: new("ops"), ImageId: new("ami-1"), SecurityGroupIds: []string{"sg-1", "sg-2"}, UserData: new("am9pbg==")},
 		},
+		{
+			name: "a public address", settings: settings{PublicIP: new(true)}, content: content{SecurityGroupIDs: []string{"sg-1"}},
+			want: data{NetworkInterfaces: []types.LaunchTemplateInstanceNetworkInterfaceSpecificationRequest{{
+				DeviceIndex: new(int32(0)), AssociatePublicIpAddress: new(true), DeleteOnTermination: new(true), Groups: []string{"sg-1"},
+			}}},
+		},
 		{name: "a profile by name", settings: settings{IAMInstanceProfile: "nodes"}, want: data{IamInstanceProfile: &profile{Name: new("nodes")}}},
 		{name: "a profile by ARN", settings: settings{IAMInstanceProfile: "arn:aws:iam::1:instance-profile/n"}, want: data{IamInstanceProfile: &profile{Arn: new("arn:aws:iam::1:instance-profile/n")}}},
 		{
@@ -185,6 +191,12 @@ func TestWhichPartOfAStampAFieldChanges(t *testing.T) {
 	want := map[string]string{
 		"Name": "", "VersionNumber": "", "AMI": "", "ImageLookupFormat": "", "ImageLookupOrg": "", "ImageLookupBaseOS": "", "AdditionalSecurityGroups": "",
 		"MarketType": "", "RootDevice": "", "UserData": "", "BootstrapHash": "data", "Delivery": "rest", "Tags": "rest",
+		"ID": "", "Script": "", "HideTags": "",
+	}
+	filled := func() *content {
+		c := filled()
+		c.Settings.PublicIP, c.Script, c.HideTags = new(false), "script", true
+		return c
 	}
 	before := filled().Stamp()
 	check := func(name string, c *content) {

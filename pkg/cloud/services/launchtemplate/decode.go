@@ -19,6 +19,9 @@ func contentOf(data *types.ResponseLaunchTemplateData) *Content {
 		Settings: v1beta2.AWSLaunchTemplate{InstanceType: string(data.InstanceType), SSHKeyName: aws.ToString(data.KeyName)},
 	}
 	settings := &content.Settings
+	if primary := addressOnly(data); primary != nil {
+		settings.PublicIP, content.SecurityGroupIDs = primary.AssociatePublicIpAddress, slices.Compact(slices.Sorted(slices.Values(primary.Groups)))
+	}
 	if profile := data.IamInstanceProfile; profile != nil {
 		settings.IAMInstanceProfile = cmp.Or(aws.ToString(profile.Name), aws.ToString(profile.Arn))
 	}
@@ -59,6 +62,15 @@ func contentOf(data *types.ResponseLaunchTemplateData) *Content {
 	return content
 }
 
+// addressOnly returns a version's one network interface, if all that it chooses is a public address and security groups.
+func addressOnly(data *types.ResponseLaunchTemplateData) *types.LaunchTemplateInstanceNetworkInterfaceSpecification {
+	if len(data.NetworkInterfaces) != 1 || data.NetworkInterfaces[0].AssociatePublicIpAddress == nil ||
+		setsMore(data.NetworkInterfaces[0], "AssociatePublicIpAddress", "DeleteOnTermination", "Groups") {
+		return nil
+	}
+	return &data.NetworkInterfaces[0]
+}
+
 func decodePurchase(data *types.ResponseLaunchTemplateData, settings *v1beta2.AWSLaunchTemplate) {
 	if market := data.InstanceMarketOptions; market != nil {
 		settings.MarketType = map[types.MarketType]v1beta2.MarketType{
@@ -86,7 +98,14 @@ func hasForeignSettings(data *types.ResponseLaunchTemplateData) bool {
 		"ImageId", "SecurityGroupIds", "InstanceType", "KeyName", "IamInstanceProfile", "BlockDeviceMappings", "MetadataOptions", "EnclaveOptions",
 		"PrivateDnsNameOptions", "InstanceMarketOptions", "CapacityReservationSpecification", "TagSpecifications", "UserData",
 	}
-	for field, value := range reflect.ValueOf(*data).Fields() {
+	if addressOnly(data) != nil {
+		read = append(read, "NetworkInterfaces")
+	}
+	return setsMore(*data, read...)
+}
+
+func setsMore[Struct any](described Struct, read ...string) bool {
+	for field, value := range reflect.ValueOf(described).Fields() {
 		value = reflect.Indirect(value)
 		if field.IsExported() && !slices.Contains(read, field.Name) && value.IsValid() && !value.IsZero() && (value.Kind() != reflect.Slice || value.Len() > 0) {
 			return true

@@ -68,6 +68,10 @@ func (c *Content) fields(rootDevice string) map[string]string {
 	}
 	settings.RootVolume, settings.NonRootVolumes = nil, nil
 	flatten(fields, "", settings)
+	if settings.PublicIP != nil {
+		// Here false differs from left out.
+		fields["publicIP"] = strconv.FormatBool(*settings.PublicIP)
+	}
 	return fields
 }
 

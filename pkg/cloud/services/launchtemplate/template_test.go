@@ -9,6 +9,7 @@ import (
 	"github.com/aws/smithy-go"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/launchtemplate"
 	"github.com/cluster-api-berth/berth/test/request"
 )
@@ -66,8 +67,9 @@ func TestVouch(t *testing.T) {
 		LaunchTemplateVersions: []types.LaunchTemplateVersion{{LaunchTemplateData: &types.ResponseLaunchTemplateData{
 			ImageId: new("ami-1"), InstanceType: "m6i.large", KeyName: new("ops"), SecurityGroupIds: []string{"sg-2", "sg-1", "sg-2"}, UserData: new("am9pbg=="),
 			IamInstanceProfile:    &types.LaunchTemplateIamInstanceProfileSpecification{Name: new("nodes")},
-			InstanceMarketOptions: &types.LaunchTemplateInstanceMarketOptions{MarketType: "spot"},
-			MetadataOptions:       &types.LaunchTemplateInstanceMetadataOptions{HttpTokens: "required"},
+			InstanceMarketOptions: &types.LaunchTemplateInstanceMarketOptions{MarketType: "spot", SpotOptions: &types.LaunchTemplateSpotMarketOptions{MaxPrice: new("0.500000")}},
+			MetadataOptions:       &types.LaunchTemplateInstanceMetadataOptions{HttpTokens: "required", HttpPutResponseHopLimit: new(int32(2)), InstanceMetadataTags: "enabled"},
+			BlockDeviceMappings:   []types.LaunchTemplateBlockDeviceMapping{{DeviceName: new("/dev/xvda"), Ebs: &types.LaunchTemplateEbsBlockDevice{VolumeSize: new(int32(50))}}},
 			TagSpecifications: []types.LaunchTemplateTagSpecification{{ResourceType: "instance", Tags: []types.Tag{
 				tag("sigs.k8s.io/cluster-api-provider-aws/bootstrap-data-secret", "ns/join"), tag("sigs.k8s.io/cluster-api-provider-aws/bootstrap-data-hash", filled().BootstrapHash),
 			}}},
@@ -83,7 +85,10 @@ func TestVouch(t *testing.T) {
 		change     func(*content)
 	}{
 		{"the same", whole, func(*content) {}},
-		{"no metadata options of its own", whole, func(c *content) { c.Settings.InstanceMetadataOptions = nil }},
+		{"no metadata options of its own", refused, func(c *content) { c.Settings.InstanceMetadataOptions = nil }},
+		{"a larger root volume", refused, func(c *content) { c.Settings.RootVolume.Size = 100 }},
+		{"a second volume", refused, func(c *content) { c.Settings.NonRootVolumes = []v1beta2.Volume{{DeviceName: "/dev/sdb", Size: 8}} }},
+		{"no public address", refused, func(c *content) { c.Settings.PublicIP = new(false) }},
 		{"another pointer to the same object", whole, func(c *content) { c.UserData = []byte("pointer") }},
 		{"a pointer to another object", butForData, func(c *content) { c.UserData, c.BootstrapHash = []byte("pointer"), "new" }},
 		{"other inline data", butForData, func(c *content) { c.UserData, c.Delivery = []byte("rotated"), "" }},
@@ -98,6 +103,8 @@ func TestVouch(t *testing.T) {
 	}
 	for _, tt := range tests {
 		c := filled()
+		c.Settings.RootVolume, c.Settings.NonRootVolumes, c.Settings.EnclaveOptions, c.Settings.PrivateDNSName = &v1beta2.Volume{Size: 50}, nil, nil, nil
+		c.Settings.CapacityReservationID, c.Settings.CapacityReservationPreference = "", ""
 		tt.change(c)
 		own := c.Stamp()
 		want := map[string]launchtemplate.Stamp{whole: own, butForData: {Config: own.Config, Data: "other", Rest: own.Rest}}[tt.want]

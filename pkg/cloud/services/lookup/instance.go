@@ -19,7 +19,8 @@ type Instance struct {
 	Terminated bool
 	Launched   time.Time
 	Type       string
-	Spot       bool
+	// Spot and CapacityBlock are false for an On-Demand instance.
+	Spot, CapacityBlock bool
 }
 
 // Instances reads instances by id, and leaves out those that EC2 does not know.
@@ -47,6 +48,7 @@ func instanceOf(described *types.Instance) Instance {
 	instance := Instance{
 		SubnetID: aws.ToString(described.SubnetId), Launched: aws.ToTime(described.LaunchTime),
 		Type: string(described.InstanceType), Spot: described.InstanceLifecycle == types.InstanceLifecycleTypeSpot,
+		CapacityBlock: described.InstanceLifecycle == types.InstanceLifecycleTypeCapacityBlock,
 	}
 	if state := described.State; state != nil {
 		instance.Terminated = state.Name == types.InstanceStateNameShuttingDown || state.Name == types.InstanceStateNameTerminated

@@ -37,7 +37,9 @@ func image(id, created string) types.Image {
 
 func TestNewestImage(t *testing.T) {
 	older, newer, twin := image("ami-3", "2025-01-01"), image("ami-1", "2026-01-01"), image("ami-2", "2026-01-01")
-	found := func(id string) lookup.Image { return lookup.Image{ID: id, RootDevice: "/dev/xvda", RootGiB: 20} }
+	found := func(id string) lookup.Image {
+		return lookup.Image{ID: id, RootDevice: "/dev/xvda", RootGiB: 20, Created: "2026-01-01"}
+	}
 	tests := []struct {
 		name          string
 		first, second []types.Image

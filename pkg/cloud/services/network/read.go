@@ -65,6 +65,31 @@ func ReadVPC(ctx context.Context, client EC2, vpcID string, clusterSubnetIDs []s
 	return VPC{ID: vpcID, Subnets: d.ReportedSubnets(), RouteTables: d.Routes()}, nil
 }
 
+// ReadVPCs reads several VPCs together. Each has an entry in the result, which is empty if it does not exist.
+func ReadVPCs(ctx context.Context, client EC2, ids []string) (map[string]VPC, error) {
+	var d Description
+	for _, batch := range batches(ids) {
+		if err := d.readVPCs(ctx, client, filter("vpc-id", batch)); err != nil {
+			return nil, err
+		}
+	}
+	vpcs := make(map[string]VPC, len(ids))
+	for _, id := range ids {
+		vpcs[id] = VPC{ID: id, Subnets: []placement.ReportedSubnet{}, RouteTables: []placement.RouteTable{}}
+	}
+	for _, subnet := range d.ReportedSubnets() {
+		vpc := vpcs[subnet.VPCID]
+		vpc.Subnets = append(vpc.Subnets, subnet)
+		vpcs[subnet.VPCID] = vpc
+	}
+	for _, table := range d.Routes() {
+		vpc := vpcs[table.VPCID]
+		vpc.RouteTables = append(vpc.RouteTables, table)
+		vpcs[table.VPCID] = vpc
+	}
+	return vpcs, nil
+}
+
 // ReadSubnets reads subnets in any VPC, and leaves out those that do not exist.
 // It makes no call for no ids.
 func ReadSubnets(ctx context.Context, client EC2, ids []string) ([]placement.ReportedSubnet, error) {

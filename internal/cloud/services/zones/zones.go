@@ -1,0 +1,115 @@
+// Package zones reads what ties instances to a zone, or keeps them out of one.
+package zones
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/arczonalshift"
+	arctypes "github.com/aws/aws-sdk-go-v2/service/arczonalshift/types"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+
+	"github.com/cluster-api-berth/berth/internal/cloud/awserr"
+)
+
+//go:generate mockgen -source zones.go -destination mock_test.go -package zones_test
+
+// EC2 is the part of the EC2 client that this package calls.
+type EC2 interface {
+	DescribeCapacityReservations(context.Context, *ec2.DescribeCapacityReservationsInput, ...func(*ec2.Options)) (*ec2.DescribeCapacityReservationsOutput, error)
+}
+
+// AutoScaling is the part of the Auto Scaling client that this package calls.
+type AutoScaling interface {
+	DescribeScalingActivities(context.Context, *autoscaling.DescribeScalingActivitiesInput, ...func(*autoscaling.Options)) (*autoscaling.DescribeScalingActivitiesOutput, error)
+}
+
+// EKS is the part of the EKS client that this package calls.
+type EKS interface {
+	DescribeCluster(context.Context, *eks.DescribeClusterInput, ...func(*eks.Options)) (*eks.DescribeClusterOutput, error)
+}
+
+// ARC is the part of the zonal shift client that this package calls.
+type ARC interface {
+	GetManagedResource(context.Context, *arczonalshift.GetManagedResourceInput, ...func(*arczonalshift.Options)) (*arczonalshift.GetManagedResourceOutput, error)
+}
+
+// OfReservation returns the id of a capacity reservation's zone, or nothing if the account sees no such reservation.
+func OfReservation(ctx context.Context, client EC2, id string) (string, error) {
+	output, err := client.DescribeCapacityReservations(ctx, &ec2.DescribeCapacityReservationsInput{CapacityReservationIds: []string{id}})
+	if awserr.Is(err, "InvalidCapacityReservationId.NotFound", "InvalidCapacityReservationId.Malformed") {
+		return "", nil
+	}
+	if err != nil || len(output.CapacityReservations) == 0 {
+		return "", err
+	}
+	// The name of a shared reservation's zone is that of its owner's account. The id is the same in all.
+	reservation := output.CapacityReservations[0]
+	return cmp.Or(aws.ToString(reservation.AvailabilityZoneId), aws.ToString(reservation.AvailabilityZone)), nil
+}
+
+// LaunchFailures returns Auto Scaling's cause for each zone whose last finished launch failed.
+// One that names no zone is under the empty name, and counts only if no launch has succeeded since.
+func LaunchFailures(ctx context.Context, client AutoScaling, group string) (map[string]string, error) {
+	const recent = 100
+	output, err := client.DescribeScalingActivities(ctx, &autoscaling.DescribeScalingActivitiesInput{AutoScalingGroupName: &group, MaxRecords: aws.Int32(recent)})
+	if err != nil {
+		return nil, err
+	}
+	failures, known := map[string]string{}, map[string]bool{}
+	for _, activity := range output.Activities {
+		var details struct {
+			Zone string `json:"Availability Zone"`
+		}
+		_ = json.Unmarshal([]byte(aws.ToString(activity.Details)), &details) // AWS does not promise the form.
+		if known[details.Zone] || strings.HasPrefix(aws.ToString(activity.Description), "Terminating") {
+			continue
+		}
+		switch activity.StatusCode {
+		case astypes.ScalingActivityStatusCodeFailed, astypes.ScalingActivityStatusCodeCancelled:
+			failures[details.Zone], known[details.Zone] = aws.ToString(activity.StatusMessage), true
+		case astypes.ScalingActivityStatusCodeSuccessful:
+			known[details.Zone], known[""] = true, true
+		}
+	}
+	return failures, nil
+}
+
+// ShiftableCluster returns the ARN of an EKS cluster that has zonal shift turned on, and else nothing.
+func ShiftableCluster(ctx context.Context, client EKS, name string) (string, error) {
+	output, err := client.DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &name})
+	if err != nil || output.Cluster.ZonalShiftConfig == nil || !aws.ToBool(output.Cluster.ZonalShiftConfig.Enabled) {
+		return "", err
+	}
+	return aws.ToString(output.Cluster.Arn), nil
+}
+
+// Shifts returns the ids of the zones that a resource is shifted away from, by a user or by AWS.
+func Shifts(ctx context.Context, client ARC, resource string) ([]string, error) {
+	output, err := client.GetManagedResource(ctx, &arczonalshift.GetManagedResourceInput{ResourceIdentifier: &resource})
+	if awserr.Is(err, "ResourceNotFoundException") {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	var away []string
+	for _, shift := range output.ZonalShifts {
+		if shift.AppliedStatus == arctypes.AppliedStatusApplied {
+			away = append(away, aws.ToString(shift.AwayFrom))
+		}
+	}
+	for _, shift := range output.Autoshifts {
+		if shift.AppliedStatus == arctypes.AutoshiftAppliedStatusApplied {
+			away = append(away, aws.ToString(shift.AwayFrom))
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(away))), nil
+}

@@ -1,0 +1,39 @@
+package view
+
+import (
+	"context"
+
+	"github.com/cluster-api-berth/berth/internal/cloud/services/zones"
+)
+
+// ReservationZone returns that of a capacity reservation, or nothing if it is not known or may not be read.
+func (v *Visit) ReservationZone(ctx context.Context, id string) (string, error) {
+	client := v.EC2
+	return v.account.reservations.get(ctx, v, id, "", func(ctx context.Context) (string, error) {
+		return emptyIfDenied(zones.OfReservation(ctx, client, id))
+	})
+}
+
+// LaunchFailures returns the cause for each zone whose last launch failed. With an epoch, they are read again only when that changes.
+func (v *Visit) LaunchFailures(ctx context.Context, group, epoch string) (map[string]string, error) {
+	client := v.AutoScaling
+	return v.account.launchFailures.get(ctx, v, group, epoch, func(ctx context.Context) (map[string]string, error) {
+		return emptyIfDenied(zones.LaunchFailures(ctx, client, group))
+	})
+}
+
+// ShiftableCluster returns the ARN of an EKS cluster that is known to have zonal shift turned on, and else nothing.
+func (v *Visit) ShiftableCluster(ctx context.Context, name string) (string, error) {
+	client := v.EKS
+	return v.account.shiftableClusters.get(ctx, v, name, "", func(ctx context.Context) (string, error) {
+		return emptyIfDenied(zones.ShiftableCluster(ctx, client, name))
+	})
+}
+
+// ZonalShifts returns the ids of the zones that a resource is known to be shifted away from.
+func (v *Visit) ZonalShifts(ctx context.Context, resource string) ([]string, error) {
+	client := v.ARC
+	return v.account.shifts.get(ctx, v, resource, "", func(ctx context.Context) ([]string, error) {
+		return emptyIfDenied(zones.Shifts(ctx, client, resource))
+	})
+}
