@@ -83,7 +83,7 @@ func TestAPoolThatWasGivenAFailureIsWokenWhenItEnds(t *testing.T) {
 }
 
 func TestWhatIsAwaitedIsReadAtEveryPollAndTheRestSeldom(t *testing.T) {
-	const polls = 30
+	const polls = 180
 	w := newWorld(t, 0)
 	visit := w.visit("a")
 	_, err := visit.Image(t.Context(), w.content.ImageID)

@@ -139,7 +139,7 @@ func (d *decision) chooseStale(t *turnover) []*node {
 	return d.choose(all, t.stale, len(t.stale), func(n *node) bool {
 		// A node that serves nothing costs nothing, but to replace it while others fail to join would only churn.
 		// The nodes of a zone that is down go together, since each can take minutes to give up on.
-		lost := n.evacuated && n.joined != nil && n.joined.Unreachable
+		lost := n.urgency == evacuation && n.joined != nil && n.joined.Unreachable
 		allowed := n.draining() || taken < spare || starting == 0 && (lost || taken < t.maxSurge+t.maxUnavailable)
 		if serves(n) {
 			if allowed = available > least; allowed {
