@@ -96,6 +96,8 @@ func (w *statusWatch) run(ctx context.Context) error {
 	for wasReady, told := false, ""; w.watch || w.wait; {
 		waiting := report.Waiting()
 		switch {
+		case errors.Is(err, fleet.ErrNoPool):
+			return err
 		case err != nil:
 			// A rollout outlasts a restart of the API server, and so should the wait for it.
 			waiting = err.Error()

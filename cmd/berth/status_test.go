@@ -142,6 +142,14 @@ func TestDayTwoCommands(t *testing.T) {
 			t.Error(diff)
 		}
 	})
+	t.Run("a wait ends if its pool goes", func(t *testing.T) {
+		s.report(t, web, infrav1.DeletingReason, "")
+		waited := make(chan result)
+		go func() { waited <- do("status web --wait --timeout 30s") }()
+		time.Sleep(statusPeriod / 2)
+		check(t, s.Client.Delete(t.Context(), web))
+		(<-waited).want(t, exitBadInput, `no pool "web"`)
+	})
 	if calls := s.cloud.Calls(); len(calls) > 0 {
 		t.Errorf("called AWS: %v", calls.Actions())
 	}

@@ -48,7 +48,43 @@ type Source struct {
 
 // Pools returns the pools in the order of their names.
 func (s Source) Pools(ctx context.Context) ([]*Pool, error) {
-	machinePools, err := list[clusterv1.MachinePool](ctx, s, clusterv1.GroupVersion.Group, "MachinePool")
+	pools, err := s.read(ctx)
+	if err == nil && len(pools) == 0 && s.Cluster != "" {
+		err = fmt.Errorf("%w belongs to a cluster %q", ErrNoPool, s.Cluster)
+	}
+	return pools, err
+}
+
+// Pool returns the one that is meant by [KIND/][NAMESPACE/]NAME.
+func (s Source) Pool(ctx context.Context, name string) (*Pool, error) {
+	pools, err := s.read(ctx, client.MatchingFields{"metadata.name": path.Base(name)})
+	if err != nil {
+		return nil, err
+	}
+	return Find(pools, name, (*Pool).ID)
+}
+
+func (s Source) read(ctx context.Context, options ...client.ListOption) ([]*Pool, error) {
+	var pools []*Pool
+	for _, kind := range []string{infrav1.AWSMachinePoolKind, infrav1.AWSManagedMachinePoolKind} {
+		ofKind, err := list[Pool](ctx, s.Management, infrav1.GroupVersion.Group, kind, append(options, client.InNamespace(s.Namespace))...)
+		if err != nil {
+			return nil, err
+		}
+		pools = append(pools, ofKind...)
+	}
+	if len(pools) == 0 {
+		return nil, nil
+	}
+	slices.SortStableFunc(pools, func(a, b *Pool) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	// A watch of one pool should not read a whole fleet's MachinePools.
+	namespace := pools[0].Namespace
+	if namespace != pools[len(pools)-1].Namespace {
+		namespace = metav1.NamespaceAll
+	}
+	machinePools, err := list[clusterv1.MachinePool](ctx, s.Management, clusterv1.GroupVersion.Group, "MachinePool", client.InNamespace(namespace))
 	if err != nil {
 		return nil, err
 	}
@@ -57,36 +93,16 @@ func (s Source) Pools(ctx context.Context) ([]*Pool, error) {
 		reference := owner.Spec.Template.Spec.InfrastructureRef
 		owners[ID{Kind: reference.Kind, Namespace: owner.Namespace, Name: reference.Name}] = owner
 	}
-	var pools []*Pool
-	for _, kind := range []string{infrav1.AWSMachinePoolKind, infrav1.AWSManagedMachinePoolKind} {
-		ofKind, err := list[Pool](ctx, s, infrav1.GroupVersion.Group, kind)
-		if err != nil {
-			return nil, err
-		}
-		for _, p := range ofKind {
-			if p.owner = owners[p.ID()]; s.Cluster == "" || s.Cluster == p.cluster() || s.Cluster == p.Namespace+"/"+p.cluster() {
-				pools = append(pools, p)
-			}
-		}
+	for _, p := range pools {
+		p.owner = owners[p.ID()]
 	}
-	if len(pools) == 0 && s.Cluster != "" {
-		return nil, fmt.Errorf("no pool belongs to a cluster %q", s.Cluster)
-	}
-	slices.SortStableFunc(pools, func(a, b *Pool) int { return cmp.Compare(a.ID().Key(), b.ID().Key()) })
-	return pools, nil
+	return slices.DeleteFunc(pools, func(p *Pool) bool {
+		return s.Cluster != "" && s.Cluster != p.cluster() && s.Cluster != p.Namespace+"/"+p.cluster()
+	}), nil
 }
 
-// Pool returns the one that is meant by [KIND/][NAMESPACE/]NAME.
-func (s Source) Pool(ctx context.Context, name string) (*Pool, error) {
-	pools, err := s.Pools(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return Find(pools, name, (*Pool).ID)
-}
-
-func list[T any](ctx context.Context, s Source, group, kind string) ([]*T, error) {
-	objects, err := s.Management.List(ctx, schema.GroupKind{Group: group, Kind: kind}, client.InNamespace(s.Namespace))
+func list[T any](ctx context.Context, management *stored.Cluster, group, kind string, options ...client.ListOption) ([]*T, error) {
+	objects, err := management.List(ctx, schema.GroupKind{Group: group, Kind: kind}, options...)
 	if err != nil {
 		return nil, err
 	}

@@ -1,10 +1,14 @@
 package fleet
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 )
+
+// ErrNoPool says that the pools were read, and none is the one asked for.
+var ErrNoPool = errors.New("no pool")
 
 // ID identifies a pool.
 type ID struct {
@@ -31,7 +35,7 @@ func Find[P any](pools []*P, name string, idOf func(*P) ID) (*P, error) {
 	matches := slices.DeleteFunc(slices.Clone(pools), func(p *P) bool { return !idOf(p).isCalled(name) })
 	switch len(matches) {
 	case 0:
-		return nil, fmt.Errorf("no pool %q matches", name)
+		return nil, fmt.Errorf("%w %q matches", ErrNoPool, name)
 	case 1:
 		return matches[0], nil
 	}
