@@ -22,6 +22,7 @@ import (
 
 // One cluster comes from each template. They live, move to a second management cluster, and are deleted there.
 func TestClusterctlFromInstallToMoveAndDelete(t *testing.T) {
+	t.Parallel()
 	cloud := awsfake.New(awsfake.Options{})
 	server := httptest.NewServer(cloud)
 	t.Cleanup(server.Close)

@@ -29,6 +29,8 @@ type rig struct {
 	// killAt holds the AWS calls during which the manager is still to be killed. The empty name is any write.
 	killAt []string
 	toll   toll
+	// darkZone is one whose kubelets do not report.
+	darkZone string
 }
 
 // toll is what one change cost.
@@ -44,7 +46,14 @@ func newRig(t *testing.T, web stack.Workload) *rig {
 		t.Skip(err)
 	}
 	untilTheEnd(t, must(stopControllers, err)(t))
-	r := &rig{fleet: newFleet(t, s, stack.Kubelet{RunPods: true, PodStart: 500 * time.Millisecond, PodStop: 300 * time.Millisecond}), web: web}
+	r := &rig{web: web}
+	r.fleet = newFleet(t, s, stack.Kubelet{
+		RunPods: true, PodStart: 500 * time.Millisecond, PodStop: 300 * time.Millisecond,
+		Unreachable: func(i *awsfake.Instance) (dark bool) {
+			r.locked(func() { dark = i.Zone == r.darkZone })
+			return dark
+		},
+	})
 	r.cloud.SetTiming(awsfake.Timing{Launch: time.Second, Refresh: 10 * time.Second})
 	r.cloud.OnEnd(func(end awsfake.End) {
 		pods, err := s.EvictablePods(t.Context(), end.Instance.ID)
@@ -83,7 +92,7 @@ func (r *rig) startManager(t *testing.T) {
 func (r *rig) run(t *testing.T, pool stack.Pool) {
 	must(r.cluster.CreatePool(t.Context(), pool))(t)
 	running(t, r.Stack, "team", 1)
-	events := must(r.Client.Watch(t.Context(), &corev1.PodList{}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}))(t)
+	events := must(r.Client.Watch(t.Context(), &corev1.PodList{}, client.MatchingLabels{"app": r.web.Name}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}))(t)
 	check(t, r.CreateWorkload(t.Context(), r.web))
 	done := make(chan struct{})
 	t.Cleanup(func() { <-done })
@@ -126,7 +135,7 @@ func (r *rig) measure(t *testing.T, c change) (cost toll) {
 	started := time.Now()
 	r.locked(func() { r.toll, r.killAt = toll{fewestReady: int(r.web.Replicas)}, c.killAt })
 	c.make()
-	err := stack.Wait(t.Context(), 2*time.Minute, func() error {
+	err := stack.Wait(t.Context(), 3*time.Minute, func() error {
 		time.Sleep(200 * time.Millisecond)
 		if r.manager.Exited() != nil {
 			r.startManager(t)

@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -60,6 +61,13 @@ func TestDrainKeepsABudget(t *testing.T) {
 	})
 	r.berth(t, "status", "workers", "--wait", "--timeout=30s")
 	check(t, differ(*r.cloud.Default().Group("workers").MaxSize, 30))
+
+	// The nodes of a zone that is down do not wait for one another, though they are more than maxSurge.
+	r.locked(func() { r.darkZone = "us-east-1b" })
+	r.kubectl(t, "annotate", "--overwrite", "cluster", "test", v1beta2.ExcludeZonesAnnotation+"=us-east-1a,us-east-1b")
+	eventually(t, "the drain of a whole zone", func() error {
+		return differ(len(strings.Fields(r.kubectl(t, "get", "nodes", "-o", "name", "--field-selector=spec.unschedulable=true"))), 10)
+	})
 }
 
 // This is the book's comparison. It also shows that the rig notices a killed pod and a broken budget.
@@ -84,6 +92,9 @@ func TestDrainKeepsABudgetOnANodegroup(t *testing.T) {
 	pool := stack.NewManagedPool("workers")
 	pool.Spec.SubnetChangePolicy, pool.Spec.Disruption = v1beta2.SubnetChangeReplace, &v1beta2.Disruption{Policy: v1beta2.DisruptionDrain}
 	r.run(t, stack.Pool{Infrastructure: pool, Replicas: 4})
+	// A DaemonSet's pods hold up no drain.
+	r.kubectl(t, "apply", "-f", "testdata/daemonset.yaml")
+	r.kubectl(t, "rollout", "status", "daemonset/agent", "--timeout=1m")
 	among := func(instances ...*awsfake.Instance) func(*awsfake.Instance) bool {
 		return func(i *awsfake.Instance) bool {
 			return slices.ContainsFunc(instances, func(other *awsfake.Instance) bool { return other.ID == i.ID })

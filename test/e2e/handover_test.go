@@ -142,6 +142,7 @@ func (f fleet) wantWritesOnlyTo(t *testing.T, key string, pools ...string) {
 }
 
 func TestHandingOverBesideCAPA(t *testing.T) {
+	t.Parallel()
 	f := newFleet(t, startStack(t, stack.Options{}), stack.Kubelet{})
 	ctx, region := t.Context(), f.cloud.Default()
 	serveCAPAWebhooks(t, f.Stack, unpatched)

@@ -15,6 +15,7 @@ import (
 )
 
 func TestASecondManagerFinishesWhatAKilledLeaderBegan(t *testing.T) {
+	t.Parallel()
 	const pools, leaderKey, standbyKey = 12, "AKIALEADER", "AKIASTANDBY"
 	ctx := t.Context()
 	s := startStack(t, stack.Options{AWSClusterOnly: true})

@@ -18,6 +18,7 @@ import (
 )
 
 func TestPoolsOnMoto(t *testing.T) {
+	t.Parallel()
 	ctx := t.Context()
 	server := must(moto.Start(ctx, t.TempDir()))(t)
 	t.Cleanup(server.Stop)
