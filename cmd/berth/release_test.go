@@ -94,6 +94,7 @@ func TestRelease(t *testing.T) {
 		{narrow, `{"subnets": [{"filters": [{"name": "subnet-id", "values": ["` + *region.Group("narrow").VPCZoneIdentifier + `"]}]}]}`, `{"subnets": null}`, 0, safe},
 		{lookedUp, `{"awsLaunchTemplate": {"ami": null}}`, `{}`, exitFailed, "another image than"},
 		{lookedUp, `{"refreshPreferences": {"disable": true}}`, `{}`, 0, "start no refresh"},
+		{imageless, `{"awsLaunchTemplate": {"id": "lt-1", "versionNumber": 1, "instanceType": null}}`, `{}`, exitFailed, "lt-1, which was made elsewhere"},
 		{bare, `{"amiVersion": "1.33.0-29990101"}`, `{"amiVersion": null}`, exitFailed, "would change its release"},
 	} {
 		check(t, s.Client.Patch(ctx, c.pool, stack.MergePatch(`{"spec": %s}`, c.edit)))
@@ -109,6 +110,9 @@ func TestRelease(t *testing.T) {
 		release("plain --dry-run --skip-check=rollout").want(t, 0, "kubectl uncordon")
 		check(t, s.Client.Status().Patch(ctx, plain, stack.MergePatch(`{"status": {"nodes": null, "conditions": null}}`)))
 	}
+	check(t, s.Client.Status().Patch(ctx, plain, stack.MergePatch(`{"status": {"infrastructureMachineKind": "AWSPoolMachine"}}`)))
+	release("plain").want(t, exitFailed, "set spec.machines to false")
+	check(t, s.Client.Status().Patch(ctx, plain, stack.MergePatch(`{"status": {"infrastructureMachineKind": null}}`)))
 	release("bare --patch").want(t, exitFailed, "removes the lifecycle hook berth-drain", "a patch in Git cannot make that repair")
 	bareGroup := *region.Nodegroup(s.cluster.EKSName, "team_bare").Resources.AutoScalingGroups[0].Name
 	check(t, s.Client.Patch(ctx, custom, stack.MergePatch(`{"spec": {"scaling": {"minSize": null}}}`)))

@@ -76,6 +76,10 @@ func (v *review) run(ctx context.Context) error {
 		// CAPA removes Berth's tag from a nodegroup, so a later adoption has to go by name.
 		v.annotations[infrav1.OriginAnnotation] = new(infrav1.OriginCAPA)
 	}
+	if id, _, _ := unstructured.NestedString(v.Object.Object, "spec", "awsLaunchTemplate", "id"); id != "" {
+		v.refuse(keepWithBerth, "it runs the launch template %s, which was made elsewhere. CAPA would make one of its own, or change that one", id)
+		return nil
+	}
 	if v.Group != nil {
 		return v.reviewGroup(ctx)
 	}
