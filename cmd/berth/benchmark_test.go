@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// manyPools returns copies of the three example pools, for their one cluster.
+// manyPools returns copies of the three example pools, for their one cluster. Each has a tag of its own.
 func manyPools(tb testing.TB, pools int) string {
 	tb.Helper()
 	text, err := os.ReadFile("../../examples/shop/pools.yaml")
@@ -21,6 +21,7 @@ func manyPools(tb testing.TB, pools int) string {
 		name := fmt.Sprintf("name: pool-%d", i)
 		rename := strings.NewReplacer("name: web", name, "name: ingress", name, "name: gpu", name)
 		all.WriteString(rename.Replace("---\n" + documents[i%3*2] + "---\n" + documents[i%3*2+1]))
+		fmt.Fprintf(&all, "  additionalTags: {team: team-%d}\n", i)
 	}
 	return all.String()
 }

@@ -92,6 +92,10 @@ func TestAPlanOfChange(t *testing.T) {
 		{"Kubernetes version", group, []string{"v1.33.0", "v1.33.1"}, fmt.Sprintf(refresh, "ami.id")},
 		{"disk", group, []string{"m6i.large", "m6i.large, rootVolume: {size: 80}"}, fmt.Sprintf(refresh, "rootVolume.size")},
 		{"another bootstrap Secret", group, []string{"join", "join2"}, fmt.Sprintf(refresh, "bootstrapSecret")},
+		{
+			"a template made elsewhere", edited(t, group, "instanceType: m6i.large", "id: lt-0a, versionNumber: 1"), []string{"versionNumber: 1", "versionNumber: 2"},
+			"ReplaceNodes 4+0 ConfigureGroup:launchTemplate StartRefresh:awsLaunchTemplate.versionNumber",
+		},
 		{"scale-in", group, []string{"replicas: 4", "replicas: 1"}, "Update 0+3 ResizeGroup:replicas"},
 		{"Spot share", mixed, []string{"Capacity: 100", "Capacity: 50"}, "ReplaceNodes 2+0 ConfigureGroup:mixedInstancesPolicy.instancesDistribution"},
 		{"turning Drain on", group, []string{size, size + ", disruption: {policy: Drain}"}, "Update 0+0 SetHooks:lifecycleHooks"},

@@ -64,6 +64,8 @@ func TestInputAsPeopleHaveIt(t *testing.T) {
 	filter := func(key, value string) string {
 		return fmt.Sprintf(`subnets: [{filters: [{name: "tag:%s", values: [%q]}]}]`, key, value)
 	}
+	unaddressed := farmSubnets("MapPublicIpOnLaunch: false") +
+		"RouteTables: [{RouteTableId: rtb-1, VpcId: vpc-1, Associations: [{Main: true}], Routes: [{GatewayId: igw-1, DestinationCidrBlock: 0.0.0.0/0}]}]\n"
 	ipv6Only := strings.NewReplacer("CidrBlock: 10.1.1.0/24,", "", "CidrBlock: 10.1.2.0/24,", "").Replace(farmSubnets("Ipv6Native: true, AvailableIpAddressCount: 0"))
 	for _, c := range []struct {
 		name, input string
@@ -81,6 +83,14 @@ func TestInputAsPeopleHaveIt(t *testing.T) {
 		{"subnets that AWS lacks yet", farmGroup(strings.ReplaceAll(byRange, "10.1.", "10.2."), "") + farmSubnets(""), 1, "no subnet yet with the range of north, south", ""},
 		{"facts of another VPC", farmGroup(strings.ReplaceAll(byRange, "vpc-1", "vpc-2"), "") + farmSubnets(""), 0, "they are not used for it", ""},
 		{"a skipped EKS check", farm(byID, "AWSManagedMachinePool", named) + farmSubnets("MapPublicIpOnLaunch: false"), 0, "route tables", ""},
+		{"no public address", farmGroup(byID, named) + unaddressed, 0, "warning NoPublicAddress: hands", ""},
+		{"no public address, for a nodegroup", farm(byID, "AWSManagedMachinePool", named) + unaddressed, 1, "set awsLaunchTemplate.publicIP", ""},
+		{"a public address", strings.Replace(farmGroup(byID, named), "m6i.large", "m6i.large, publicIP: true", 1) + unaddressed, 0, "public subnet-a", "NoPublicAddress"},
+		{
+			"a nodegroup's list of types", farm(toMake, "AWSManagedMachinePool", "instanceTypes: [m6i.large, m5.large]") +
+				"---\nInstanceTypeOfferings: [{InstanceType: m6i.large, Location: eu-west-1c}, {InstanceType: m5.large, Location: eu-west-1b}]", 0, "private south", "private north",
+		},
+		{"a template made elsewhere", farm(toMake, "AWSManagedMachinePool", "awsLaunchTemplate: {id: lt-0a, versionNumber: 1}"), 0, "private south", "refused"},
 		{"an empty region", farmGroup(`region: ""`, ""), 1, "spec.region of AWSCluster farm is empty", ""},
 		{"only routes are missing", farmGroup(byID, "") + farmSubnets(""), 1, "describe-route-tables", "EC2's subnets"},
 		{"IPv6 only", farmGroup(byID, named+", placement: {minFreeAddresses: 9}") + ipv6Only, 0, "subnet-b", "AddressShortfall"},
@@ -95,6 +105,7 @@ func TestInputAsPeopleHaveIt(t *testing.T) {
 			2, `input:12: MachinePool hands: apiVersion: want cluster.x-k8s.io/v1beta2 or v1beta1, not "exp.`, "",
 		},
 		{"a Helm template", "kind: A\nspec:\n  size: {{ .Values.size }}\n", 2, "input:3: this is a template that has not been rendered", "interface"},
+		{"a pool inside another tool's template", "kind: CAPITemplate\nspec:\n  resourcetemplates:\n  - kind: AWSMachinePool\n", 2, "inside this CAPITemplate are not planned", ""},
 		{"a map as a key", "kind: A\n{a: b}: c\n", 2, "a key must be text", "interface"},
 		{
 			"an evacuation on the pool", strings.Replace(farmGroup(toMake, ""), "{name: hands}", "{name: hands, annotations: {berth.cluster.x-k8s.io/exclude-zones: eu-west-1a}}", 1),

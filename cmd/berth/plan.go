@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -40,6 +41,8 @@ Exit status: 0 every pool is placed; 1 one is not, matches --fail-on or, with --
 	output := addOutputFlags(command, formatTable, formatJSON, formatYAML, formatMarkdown, "svg")
 	verdict := addVerdictFlags(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
+		// The command is over in seconds, so it trades memory for fewer collections.
+		defer debug.SetGCPercent(debug.SetGCPercent(300))
 		var p *plan.Plan
 		err := verdict.check(flags.compares())
 		if err == nil {

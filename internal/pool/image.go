@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"text/template"
 
@@ -137,11 +138,14 @@ func eksImageParameter(family v1beta2.EKSLookupType, kubernetes *version.Version
 
 // MinorOf returns a Kubernetes version's first two numbers, or nil if the text is no version.
 func MinorOf(text string) *version.Version {
-	full, err := version.ParseGeneric(text)
-	if err != nil {
+	// version.ParseGeneric would do, and take a tenth of a decision's time.
+	first, rest, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(text), "v"), ".")
+	major, majorErr := strconv.ParseUint(first, 10, 32)
+	minor, minorErr := strconv.ParseUint(strings.TrimSuffix(rest, strings.TrimLeft(rest, "0123456789")), 10, 32)
+	if majorErr != nil || minorErr != nil {
 		return nil
 	}
-	return version.MajorMinor(full.Major(), full.Minor())
+	return version.MajorMinor(uint(major), uint(minor))
 }
 
 // RunningImage returns the id of the image that a running pool launches, or nothing.

@@ -38,6 +38,9 @@ type Schema struct {
 	spec      schema.Structural
 	values    validation.SchemaValidator
 	rules     *cel.Validator
+	parts     *parts
+	// defaults is the structure as far as it leads to a default.
+	defaults *schema.Structural
 }
 
 // For compiles the schema of one of Berth's kinds.
@@ -61,7 +64,27 @@ func For(kind string) (*Schema, error) {
 	}
 	s.spec = s.structure.Properties["spec"]
 	s.rules = cel.NewValidator(&s.spec, false, celconfig.PerCallLimit)
-	return s, nil
+	s.defaults = withDefaults(s.structure)
+	s.parts, err = newParts(spec, s.rules)
+	return s, err
+}
+
+// withDefaults returns nil if there is no default in or under a schema.
+func withDefaults(s *schema.Structural) *schema.Structural {
+	if s == nil {
+		return nil
+	}
+	kept := *s
+	kept.Properties, kept.Items = map[string]schema.Structural{}, withDefaults(s.Items)
+	for name, property := range s.Properties {
+		if inner := withDefaults(&property); inner != nil {
+			kept.Properties[name] = *inner
+		}
+	}
+	if kept.Default.Object == nil && len(kept.Properties) == 0 && kept.Items == nil && (s.AdditionalProperties == nil || withDefaults(s.AdditionalProperties.Structural) == nil) {
+		return nil
+	}
+	return &kept
 }
 
 // Normalize drops an object's nulls and unknown fields, and fills in its
@@ -69,7 +92,7 @@ func For(kind string) (*Schema, error) {
 func (s *Schema) Normalize(object map[string]any) []string {
 	unknown := pruning.PruneWithOptions(object, s.structure, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
 	defaulting.PruneNonNullableNullsWithoutDefaults(object, s.structure)
-	defaulting.Default(object, s.structure)
+	defaulting.Default(object, s.defaults)
 	return unknown
 }
 
@@ -95,6 +118,9 @@ func (s *Schema) Validate(ctx context.Context, object map[string]any) field.Erro
 	spec, path := object["spec"], field.NewPath("spec")
 	if spec == nil {
 		return field.ErrorList{field.Required(path, "")}
+	}
+	if fields, isMap := spec.(map[string]any); isMap && s.parts.valid(ctx, fields) {
+		return nil
 	}
 	if problems := validation.ValidateCustomResource(path, spec, s.values); len(problems) > 0 {
 		return problems

@@ -55,7 +55,8 @@ const (
 func Plan() Policy {
 	return policy(
 		allow("Read", everything, readNetwork+readRunning+` autoscaling:DescribeInstanceRefreshes autoscaling:DescribeLifecycleHooks ec2:DescribeImages
-			ec2:DescribeSecurityGroups ec2:DescribeVpcs eks:DescribeUpdate iam:GetRole iam:ListAttachedRolePolicies sts:GetCallerIdentity`),
+			ec2:DescribeCapacityReservations ec2:DescribeSecurityGroups ec2:DescribeVpcs eks:DescribeUpdate iam:GetRole
+			iam:ListAttachedRolePolicies sts:GetCallerIdentity`),
 		allow("ReadImageIDs", "arn:*:ssm:*:*:parameter/aws/service/*", "ssm:GetParameter"),
 	)
 }

@@ -77,7 +77,7 @@ func (r *regionReader) observe(ctx context.Context, reader factReader, p *manife
 		return plan.Seen{}, err
 	}
 	found := observe.Resources(ctx, reader, desired, 0)
-	if found.Err == nil && (!found.Running() || desired.Template != nil && found.Template() == nil) {
+	if found.Err == nil && (!found.Running() || desired.Template != nil && found.Template() == nil && found.External == nil) {
 		// The view lists by tag. The manager learns of a name that another has taken when its creation fails.
 		found = observe.Resources(ctx, reader, desired, pool.FreshGroups|pool.FreshTemplates)
 	}
@@ -90,7 +90,12 @@ func (r *regionReader) observe(ctx context.Context, reader factReader, p *manife
 	if desired.Group != nil && desired.Owner.FromCAPA && !found.Running() && slices.Contains(found.Taken, p.Name) {
 		r.note("%s would not adopt the group %s, which is another's", p.Key(), p.Name)
 	}
-	return plan.Seen{Desired: desired, Observed: &pool.Observed{Resources: found, Facts: observe.Facts(ctx, reader, desired, &found, 0)}}, nil
+	var facts observe.FactReader = reader
+	if desired.UsesExternalTemplate() {
+		// Its instance type was not known when the network was read.
+		facts = reader.Visit
+	}
+	return plan.Seen{Desired: desired, Observed: &pool.Observed{Resources: found, Facts: observe.Facts(ctx, facts, desired, &found, 0)}}, nil
 }
 
 // adopts says that what was found is not Berth's yet.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -123,6 +124,8 @@ func (l Loader) Load(ctx context.Context, files []File) (*Set, error) {
 	return set, joinProblems(problems)
 }
 
+var nestedPool = regexp.MustCompile(`(?m)^[ -]+kind: "?AWS(Managed)?MachinePool\b`)
+
 func (f *found) read(ctx context.Context, document Document, aliases *aliasBudget) {
 	// What AWS prints is not a template, whatever its tags hold.
 	if bytes.Contains(document.Text, []byte("apiVersion")) {
@@ -137,6 +140,10 @@ func (f *found) read(ctx context.Context, document Document, aliases *aliasBudge
 		return
 	}
 	f.add(ctx, content.value, origin{where: document.Where(), hasUnset: bytes.Contains(document.Text, []byte(unsetStart))})
+	fields, _ := content.value.(map[string]any)
+	if kind, _ := fields["kind"].(string); strings.HasSuffix(kind, templateSuffix) && len(f.classParts) == 0 && nestedPool.Match(document.Text) {
+		f.notes = append(f.notes, fmt.Sprintf("%s: the pools inside this %s are not planned; render it first", document.Where(), kind))
+	}
 	if content.repeatedKey != nil && len(f.objects)+len(f.ec2)+len(f.others) > 0 {
 		f.problems = append(f.problems, fmt.Errorf("%w; remove one, or put --- between two objects", content.repeatedKey))
 	}

@@ -59,7 +59,7 @@ func (input *Input) translate(p *manifest.Pool, objects *translate.Objects) *poo
 
 // supposeImage gives one to a pool that names neither an image nor a version to look one up by.
 func supposeImage(desired *pool.Desired) {
-	if desired.Template == nil || desired.Template.AMI.ID+desired.MachinePool.Version+desired.Cluster.Spec.Version != "" || !desired.NamesImage(&pool.Resources{}) {
+	if desired.Template == nil || desired.Template.ID+desired.Template.AMI.ID+desired.MachinePool.Version+desired.Cluster.Spec.Version != "" || !desired.NamesImage(&pool.Resources{}) {
 		return
 	}
 	desired.Template = new(*desired.Template)

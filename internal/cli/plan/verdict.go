@@ -20,7 +20,7 @@ var placementFailures = []placement.Reason{
 
 var placementWarnings = []placement.Reason{
 	placement.MixedSubnetTypes, placement.OverridesRequest, placement.DeclaredTypeMismatch, placement.ZoneDropped, placement.NoEgress,
-	placement.NetworkAssumed, placement.Unverified, placement.AddressShortfall, placement.UnknownZone,
+	placement.NetworkAssumed, placement.Unverified, placement.AddressShortfall, placement.UnknownZone, placement.NoPublicAddress,
 }
 
 var managerReasons = []infrav1.ConditionReason{
@@ -28,7 +28,8 @@ var managerReasons = []infrav1.ConditionReason{
 	infrav1.WaitingForControlPlaneReason, infrav1.ImmutableFieldChangedReason, infrav1.SubnetDriftReason, infrav1.TemplateDriftReason,
 	infrav1.NotOwnedReason, infrav1.RoleNotFoundReason, infrav1.DeletionBlockedReason, infrav1.IdentityUnusableReason, infrav1.AWSErrorReason,
 	infrav1.RefreshFailedReason, infrav1.DuplicateGroupReason, infrav1.CreateFailedReason, infrav1.UpdateFailedReason, infrav1.UnhealthyReason,
-	infrav1.MoveFailedReason, infrav1.TemplateDeletedReason, infrav1.LaunchFailedReason, "RootVolumeIsOSDisk",
+	infrav1.MoveFailedReason, infrav1.TemplateDeletedReason, infrav1.TemplateNotFoundReason, infrav1.LaunchFailedReason,
+	"RootVolumeIsOSDisk", "LaunchesStopped", "OutsideReservation", "LowOnAddresses",
 }
 
 // Reasons lists those of a plan's warnings and refusals.
