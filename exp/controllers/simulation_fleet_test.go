@@ -1,11 +1,12 @@
 package controllers
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
@@ -24,7 +25,7 @@ import (
 	"github.com/cluster-api-berth/berth/test/stack"
 )
 
-// Every pool and every cluster has the same name, in a namespace of its own.
+// Most pools, and all clusters, have one name, in a namespace of their own.
 const poolName, clusterName = "workers", "prod"
 
 // fleet is the simulation's users, and what they have in AWS.
@@ -36,6 +37,11 @@ type fleet struct {
 	pools     []*simulatedPool
 	// stranger describes the group and template of the pools' name, if they are nobody's here.
 	stranger string
+	// outage says that Berth was kept from some pool for a time, so that its hook may have timed out.
+	outage bool
+	// doomed and unhealthy hold the instances whose Machine a user deleted, or a health check failed.
+	doomed, unhealthy map[string]bool
+	hadMachines       bool
 }
 
 type simulatedPool struct {
@@ -49,10 +55,14 @@ type simulatedPool struct {
 	secret      *corev1.Secret
 	// reimaged says that an edit has called for new instances.
 	reimaged bool
+	// drains and autoscaled stay as they are for the whole of a seed.
+	drains, autoscaled bool
+	// lastOwed holds when each cause for ending nodes was last seen, by the instance's id, or for the pool as a whole.
+	lastOwed map[string]time.Time
 }
 
 func (s *simulation) buildNetwork() {
-	s.region = s.cloud.Default()
+	s.region, s.doomed, s.unhealthy = s.cloud.Default(), map[string]bool{}, map[string]bool{}
 	s.network = s.region.AddNetwork(clusterName)
 	s.disguised = s.region.AddSubnet(awsfake.Subnet{VPCID: s.network.VPCID, Zone: "us-east-1a", Public: true})
 	s.region.AddEKSCluster("eks", stack.EKSVersion, s.network)
@@ -60,12 +70,18 @@ func (s *simulation) buildNetwork() {
 }
 
 func (s *simulation) buildFleet() {
+	s.besideCAPA, s.options.CreateNodeRoles = s.oneIn(4), s.oneIn(3)
+	s.restart()
 	first := s.addPool("first", &groupKind)
-	if s.random.IntN(2) == 0 {
-		s.addPool("second", &groupKind)
+	if s.oneIn(2) {
+		s.addNamedPool(pick(s, "first", "second"), "", &groupKind)
 	} else {
 		s.addPool("eks", &nodegroupKind)
 	}
+	for _, pool := range s.pools {
+		s.chooseTraits(pool)
+	}
+	s.addIdentityElsewhere()
 	switch s.random.IntN(3) {
 	case 0:
 		s.buildOutside("other")
@@ -76,7 +92,53 @@ func (s *simulation) buildFleet() {
 	}
 }
 
+// addIdentityElsewhere adds one that leads to an empty account.
+func (s *simulation) addIdentityElsewhere() {
+	s.store.put(&capa.AWSClusterRoleIdentity{
+		ObjectMeta: metav1.ObjectMeta{Name: "elsewhere"},
+		Spec:       capa.IdentitySpec{AllowedNamespaces: &capa.AllowedNamespaces{}, RoleARN: s.cloud.Account("222222222222").AddRole("berth", awsfake.Trust{})},
+	})
+}
+
+func (s *simulation) oneIn(n int) bool { return s.random.IntN(n) == 0 }
+
+func (s *simulation) chooseTraits(pool *simulatedPool) {
+	pool.drains, pool.autoscaled = s.oneIn(2), pool.kind == &groupKind && s.oneIn(5)
+	if pool.autoscaled {
+		edit(s.store, pool.machinePool, func(m *clusterv1.MachinePool) {
+			m.Annotations = map[string]string{clusterv1.ReplicasManagedByAnnotation: "autoscaler"}
+		})
+	}
+	if s.besideCAPA {
+		s.annotate(pool, clusterv1.PausedAnnotation, v1beta2.HandedOver)
+	}
+	edit(s.store, pool.object, func(object client.Object) {
+		if pool.drains {
+			fieldsOf(object).Disruption = &v1beta2.Disruption{Policy: v1beta2.DisruptionDrain}
+		}
+		if group, ok := object.(*v1beta2.AWSMachinePool); ok {
+			group.Spec.Machines = new(s.oneIn(3))
+			if s.oneIn(4) {
+				group.Spec.Placement = &v1beta2.Placement{MinFreeAddresses: addressFloor, AvoidFullSubnets: true}
+			}
+		}
+	})
+	s.tell("%s: drains %t, autoscaled %t", pool, pool.drains, pool.autoscaled)
+}
+
+func (p *simulatedPool) String() string { return p.id.Namespace + "/" + p.id.Name }
+
 func (s *simulation) addPool(namespace string, kind *poolKind) *simulatedPool {
+	return s.addNamedPool(namespace, poolName, kind)
+}
+
+// addNamedPool without a name takes the usual one, if the namespace has no pool yet.
+func (s *simulation) addNamedPool(namespace, name string, kind *poolKind) *simulatedPool {
+	neighbours := slices.ContainsFunc(s.pools, func(other *simulatedPool) bool { return other.id.Namespace == namespace })
+	if name == "" && neighbours {
+		name = "batch"
+	}
+	poolName := cmp.Or(name, poolName)
 	named := func(name string) metav1.ObjectMeta {
 		return metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{clusterv1.ClusterNameLabel: clusterName}}
 	}
@@ -84,7 +146,10 @@ func (s *simulation) addPool(namespace string, kind *poolKind) *simulatedPool {
 		id: view.Pool{Kind: kind.name, Namespace: namespace, Name: poolName}, kind: kind,
 		owner:   ownership.Pool{Kind: kind.name, Namespace: namespace, Cluster: clusterName, Name: poolName}.ID(),
 		cluster: &clusterv1.Cluster{ObjectMeta: named(clusterName)}, machinePool: &clusterv1.MachinePool{ObjectMeta: named(poolName)},
-		secret: &corev1.Secret{ObjectMeta: named("bootstrap"), Data: map[string][]byte{dataKey: []byte("token")}},
+		secret: &corev1.Secret{ObjectMeta: named("bootstrap"), Data: map[string][]byte{dataKey: []byte("token")}}, lastOwed: map[string]time.Time{},
+	}
+	if neighbours {
+		pool.secret.Name += "-" + poolName
 	}
 	spec := capa.ClusterSpec{Region: s.region.Name, Network: capa.Network{VPC: capa.VPC{ID: s.network.VPCID}}}
 	for _, subnet := range slices.Concat(s.network.Private, s.network.Public, []awsfake.Subnet{s.disguised}) {
@@ -153,104 +218,4 @@ func fieldsOf(object client.Object) poolFields {
 	}
 	pool := object.(*v1beta2.AWSManagedMachinePool)
 	return poolFields{&pool.Spec.PoolSpec, &pool.Spec.SubnetRequest, pool.Spec.AWSLaunchTemplate}
-}
-
-func pick[T any](s *simulation, choices ...T) T { return choices[s.random.IntN(len(choices))] }
-
-func (s *simulation) editAtRandom() {
-	pool := pick(s, s.pools...)
-	editSpec := func(change func(poolFields)) {
-		edit(s.store, pool.object, func(object client.Object) { change(fieldsOf(object)) })
-	}
-	tell := func(what string, value any) { s.tell("%s: %s %v", pool.id.Namespace, what, value) }
-	switch s.random.IntN(14) {
-	case 0, 1:
-		replicas := s.random.Int32N(4)
-		tell("replicas", replicas)
-		edit(s.store, pool.machinePool, func(m *clusterv1.MachinePool) { m.Spec.Replicas = &replicas })
-	case 2:
-		zones := pick(s, nil, []string{"us-east-1a", "us-east-1b"}, []string{"us-east-1b", "us-east-1c"}, []string{noSuchZone})
-		tell("zones", zones)
-		editSpec(func(f poolFields) { f.AvailabilityZones = zones })
-	case 3:
-		subnetType := pick(s, v1beta2.SubnetTypePrivate, v1beta2.SubnetTypePublic)
-		tell("subnet type", subnetType)
-		editSpec(func(f poolFields) { f.AvailabilityZoneSubnetType = subnetType })
-	case 4, 5:
-		image := pick(s, awsfake.DefaultImage, awsfake.OtherImage)
-		tell("image", image)
-		pool.reimaged = pool.reimaged || image != awsfake.DefaultImage
-		editSpec(func(f poolFields) { f.template.AMI.ID = image })
-	case 6, 7:
-		tell("join token", s.store.version)
-		edit(s.store, pool.secret, func(secret *corev1.Secret) { secret.Data[dataKey] = fmt.Append(nil, "token ", s.store.version) })
-	case 8:
-		tags := pick(s, nil, map[string]string{"team": "web"}, map[string]string{"team": "db"})
-		tell("tags", tags)
-		editSpec(func(f poolFields) { f.AdditionalTags = tags })
-	case 9:
-		zone := pick(s, "", "us-east-1b")
-		tell("evacuate", zone)
-		edit(s.store, pool.cluster, func(c *clusterv1.Cluster) { c.Annotations = map[string]string{v1beta2.ExcludeZonesAnnotation: zone} })
-	case 10:
-		if instances := s.instancesOf(pool); len(instances) > 0 {
-			tell("an instance dies", "")
-			s.region.ReplaceInstance(pick(s, instances...).ID)
-		}
-	case 11:
-		tell("the status is lost in a move to another manager", "")
-		edit(s.store, pool.object, func(object client.Object) { *statusOf(object) = v1beta2.PoolStatus{} })
-		s.restart()
-	case 12:
-		// Only a template's versions say what its instances run, so one that is lost in mid-change is beyond any controller.
-		if templates := s.templatesOf(pool); len(templates) > 0 && pool.kind == &groupKind && !pool.reimaged {
-			tell("the template is deleted", "")
-			s.region.DeleteTemplate(*templates[0].LaunchTemplateId)
-		}
-	case 13:
-		if s.random.IntN(2) == 0 {
-			tell("deleted", "")
-			edit(s.store, pool.object, func(object client.Object) { object.SetDeletionTimestamp(new(metav1.NewTime(s.clock.Now()))) })
-		}
-	}
-}
-
-const noSuchZone = "us-east-1z"
-
-// mendEdits leaves every pool able to converge, and lets an adopted one move.
-func (s *simulation) mendEdits() {
-	for _, pool := range s.pools {
-		edit(s.store, pool.object, func(object client.Object) {
-			if fields := fieldsOf(object); slices.Contains(fields.AvailabilityZones, noSuchZone) {
-				fields.AvailabilityZones = nil
-			}
-			if ownership.FromCAPA(object) {
-				metav1.SetMetaDataAnnotation(&object.(*v1beta2.AWSMachinePool).ObjectMeta, v1beta2.ApprovePlacementAnnotation, "true")
-			}
-		})
-	}
-}
-
-// replaceStrandedNodes does as a pool's condition says, for the nodes that AWS leaves in a removed subnet.
-func (s *simulation) replaceStrandedNodes() {
-	for _, pool := range s.pools {
-		object := current(s.store, pool.object)
-		if object == nil || statusOf(object).Nodes == nil {
-			continue
-		}
-		var stranded []string
-		for _, node := range statusOf(object).Nodes.List {
-			if node.Replace == "Misplaced" && pool.kind == &groupKind {
-				stranded = append(stranded, node.InstanceID)
-			}
-		}
-		if ready := conditionOf(statusOf(object).Conditions, v1beta2.ReadyCondition); len(stranded) > 0 && strings.Contains(ready.Message, "replace-node") {
-			s.tell("%s: replace %s", pool.id.Namespace, stranded)
-			s.annotate(pool, v1beta2.ReplaceNodesAnnotation, strings.Join(stranded, ","))
-		}
-	}
-}
-
-func (s *simulation) annotate(pool *simulatedPool, key, value string) {
-	edit(s.store, pool.object, func(object client.Object) { metav1.SetMetaDataAnnotation(objectsOf(object).Meta(), key, value) })
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
-	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
@@ -22,6 +21,11 @@ import (
 // checkWrite sees each write to AWS before it is made.
 func (s *simulation) checkWrite(call awsfake.Call) {
 	pool := current(s.store, s.reconciling.object)
+	s.checkMayWrite()
+	s.checkCause(s.reconciling, call)
+	if call.Account != s.region.Account.ID {
+		s.fail("%s in another account than the pool's", call.Action)
+	}
 	var subnets []string
 	switch input := call.Input.(type) {
 	case *autoscaling.CreateAutoScalingGroupInput:
@@ -30,23 +34,35 @@ func (s *simulation) checkWrite(call awsfake.Call) {
 		subnets = strings.Split(aws.ToString(input.VPCZoneIdentifier), ",")
 	case *eks.CreateNodegroupInput:
 		subnets = input.Subnets
-	case *autoscaling.StartInstanceRefreshInput:
-		if !s.reconciling.reimaged {
-			s.fail("a refresh that no change calls for")
-		}
-	case *eks.DeleteNodegroupInput:
-		stays := func(other *ekstypes.Nodegroup) bool {
-			return *other.NodegroupName != *input.NodegroupName && other.Status != ekstypes.NodegroupStatusDeleting
-		}
-		if pool.GetDeletionTimestamp().IsZero() && !slices.ContainsFunc(s.region.Nodegroups(), stays) {
-			s.fail("the pool's last nodegroup is deleted")
-		}
 	}
 	for _, public := range append(awsfake.SubnetIDs(s.network.Public...), s.disguised.ID) {
 		if slices.Contains(subnets, public) && fieldsOf(pool).AvailabilityZoneSubnetType == v1beta2.SubnetTypePrivate {
 			s.fail("a private pool is put in the public subnet %s", public)
 		}
 	}
+}
+
+// checkMayWrite sees each write to AWS, a Node or the management cluster.
+func (s *simulation) checkMayWrite() {
+	if pool := current(s.store, s.reconciling.object); s.besideCAPA && pool != nil && !ownership.HandedOver(pool) {
+		s.fail("a write for %s, which is CAPA's", s.reconciling)
+	}
+}
+
+// allowedSubnets returns those that a pool's zones and type give.
+func (s *simulation) allowedSubnets(pool *simulatedPool) []string {
+	var subnets []string
+	fields, candidates := fieldsOf(current(s.store, pool.object)), s.network.Private
+	if fields.AvailabilityZoneSubnetType == v1beta2.SubnetTypePublic {
+		candidates = append(slices.Clone(s.network.Public), s.disguised)
+	}
+	for _, subnet := range candidates {
+		requested := len(fields.AvailabilityZones) == 0 || slices.Contains(fields.AvailabilityZones, subnet.Zone)
+		if requested && subnet.Zone != current(s.store, pool.cluster).Annotations[v1beta2.ExcludeZonesAnnotation] {
+			subnets = append(subnets, subnet.ID)
+		}
+	}
+	return subnets
 }
 
 // checkList sees each write to a pool.
@@ -64,10 +80,7 @@ func (s *simulation) checkList(pool *simulatedPool, before, after client.Object)
 
 // checkAlways follows each reconcile and poll that wrote to AWS.
 func (s *simulation) checkAlways() {
-	if len(s.cloud.TakeCalls().Writes()) == 0 {
-		return
-	}
-	if s.stranger != "" && s.describeStranger() != s.stranger {
+	if s.stranger != "" && len(s.cloud.TakeCalls().Writes()) > 0 && s.describeStranger() != s.stranger {
 		s.fail("a resource of another's is touched: it was %s and is %s", s.stranger, s.describeStranger())
 	}
 }
@@ -116,7 +129,13 @@ func (s *simulation) checkConverged() error {
 		if object := current(s.store, pool.object); object != nil {
 			wanted++
 			if err := s.checkPool(pool, object); err != nil {
-				problems = append(problems, fmt.Errorf("%s: %w", pool.id.Namespace, err))
+				problems = append(problems, fmt.Errorf("%s: %w", pool, err))
+			}
+		}
+		problems = append(problems, s.checkMachines(pool))
+		if object := current(s.store, pool.object); pool.kind == &nodegroupKind && s.options.CreateNodeRoles {
+			if role := s.region.Account.Role(ownerOf(pool).RoleName()); (role == nil) != (object == nil) {
+				problems = append(problems, fmt.Errorf("%s: the role is %v", pool, role))
 			}
 		}
 	}
@@ -132,17 +151,7 @@ func (s *simulation) checkPool(pool *simulatedPool, object client.Object) error 
 	if ready == nil || ready.Reason != v1beta2.ReadyReason || len(groups) != 1 || len(templates) != 1 || !object.GetDeletionTimestamp().IsZero() {
 		return fmt.Errorf("%d groups, %d templates, and Ready is %+v", len(groups), len(templates), ready)
 	}
-	var subnets, members []string
-	candidates := s.network.Private
-	if fields.AvailabilityZoneSubnetType == v1beta2.SubnetTypePublic {
-		candidates = append(slices.Clone(s.network.Public), s.disguised)
-	}
-	for _, subnet := range candidates {
-		requested := len(fields.AvailabilityZones) == 0 || slices.Contains(fields.AvailabilityZones, subnet.Zone)
-		if requested && subnet.Zone != current(s.store, pool.cluster).Annotations[v1beta2.ExcludeZonesAnnotation] {
-			subnets = append(subnets, subnet.ID)
-		}
-	}
+	var members []string
 	for _, instance := range s.instancesOf(pool) {
 		if members = append(members, instance.ProviderID()); instance.ImageID != fields.template.AMI.ID {
 			return fmt.Errorf("an owed refresh is lost: %s runs %s", instance.ID, instance.ImageID)
@@ -152,10 +161,13 @@ func (s *simulation) checkPool(pool *simulatedPool, object client.Object) error 
 	const layout = "subnets %s, %d instances %s, user data %s, tags %q %q"
 	have := fmt.Sprintf(layout, sorted(strings.Split(*groups[0].VPCZoneIdentifier, ",")), len(members), sorted(fields.ProviderIDList),
 		aws.ToString(templates[0].Latest().UserData), awsfake.GroupTags(groups[0].Tags)["team"], awsfake.EC2Tags(templates[0].Tags)["team"])
-	want := fmt.Sprintf(layout, sorted(subnets), *current(s.store, pool.machinePool).Spec.Replicas, sorted(members),
+	want := fmt.Sprintf(layout, sorted(s.allowedSubnets(pool)), *current(s.store, pool.machinePool).Spec.Replicas, sorted(members),
 		base64.StdEncoding.EncodeToString(current(s.store, pool.secret).Data[dataKey]), fields.AdditionalTags["team"], fields.AdditionalTags["team"])
 	if have != want {
 		return fmt.Errorf("have %s; want %s", have, want)
+	}
+	if err := s.checkNothingLeft(pool, fields, groups[0]); err != nil {
+		return err
 	}
 	if refresh := conditionOf(statusOf(object).Conditions, v1beta2.InstanceRefreshStartedCondition); refresh != nil && refresh.Reason != v1beta2.UpToDateReason {
 		return fmt.Errorf("the refresh is %s", refresh.Reason)
@@ -166,4 +178,26 @@ func (s *simulation) checkPool(pool *simulatedPool, object client.Object) error 
 	return nil
 }
 
-func (s *simulation) checkCordon(string) {}
+func ownerOf(pool *simulatedPool) ownership.Pool {
+	return ownership.Pool{Kind: pool.id.Kind, Namespace: pool.id.Namespace, Cluster: clusterName, Name: pool.id.Name}
+}
+
+// checkNothingLeft says what remains of a drain, a rollout or a setting that was taken back.
+func (s *simulation) checkNothingLeft(pool *simulatedPool, fields poolFields, group astypes.AutoScalingGroup) error {
+	for _, instance := range s.instancesOf(pool) {
+		if node := s.nodes.byInstance[instance.ID]; node == nil || !node.cordoned.IsZero() || instance.Leaving() {
+			return fmt.Errorf("%s is not serving", instance.ID)
+		}
+	}
+	hooks := s.region.Hooks(*group.AutoScalingGroupName)
+	has := func(name string) bool {
+		return slices.ContainsFunc(hooks, func(hook astypes.LifecycleHook) bool { return *hook.LifecycleHookName == name })
+	}
+	const layout = "at most %d, %d suspended, the user's hook %t, Berth's %t, autoscaler tags %t"
+	_, tagged := awsfake.GroupTags(group.Tags)["k8s.io/cluster-autoscaler/node-template/resources/cpu"]
+	have := fmt.Sprintf(layout, *group.MaxSize, len(group.SuspendedProcesses), has(usersHook), has("berth-drain"), tagged)
+	if want := fmt.Sprintf(layout, 10, 0, len(fields.LifecycleHooks) > 0, pool.drains, fields.AutoscalerTags); have != want {
+		return fmt.Errorf("have %s; want %s", have, want)
+	}
+	return nil
+}

@@ -22,6 +22,9 @@ type simulatedNodes struct {
 	byInstance map[string]*simulatedNode
 	// unreachable fails every call, and blocked has a budget refuse every eviction.
 	unreachable, blocked bool
+	// shut keeps new instances from joining.
+	shut    bool
+	volumes []stranded.Volume
 }
 
 type simulatedNode struct {
@@ -29,6 +32,10 @@ type simulatedNode struct {
 	gone       bool
 	cordoned   time.Time
 	pods       int
+	// guarded says that its group has had Berth's hook, so that nothing may end it undrained.
+	guarded, drainedByCore bool
+	// dead says that its kubelet has stopped reporting, so that its pods never go.
+	dead bool
 }
 
 var errUnreachable = errors.New("the workload cluster does not answer")
@@ -41,8 +48,11 @@ func (n *simulatedNodes) sync() {
 	alive, changed := map[string]bool{}, false
 	for _, instance := range n.s.cloud.Instances() {
 		alive[instance.ID] = !instance.Off
-		if instance.State == astypes.LifecycleStateInService && n.byInstance[instance.ID] == nil {
+		if instance.State == astypes.LifecycleStateInService && n.byInstance[instance.ID] == nil && !n.shut {
 			n.byInstance[instance.ID], changed = &simulatedNode{providerID: instance.ProviderID(), pods: 1}, true
+		}
+		if node := n.byInstance[instance.ID]; node != nil && !node.guarded && !instance.Leaving() {
+			node.guarded = slices.ContainsFunc(n.s.region.Hooks(instance.Group), func(hook astypes.LifecycleHook) bool { return *hook.LifecycleHookName == pool.DrainHook })
 		}
 	}
 	for id, node := range n.byInstance {
@@ -52,6 +62,12 @@ func (n *simulatedNodes) sync() {
 	}
 	if changed {
 		n.s.wakeAll()
+	}
+	for _, each := range n.s.pools {
+		n.s.runClusterAPI(each)
+		if n.s.checksCauses {
+			n.s.noteCauses(each)
+		}
 	}
 }
 
@@ -66,7 +82,7 @@ func (n *simulatedNodes) Nodes(providerIDs, _ []string) pool.Read[map[string]poo
 	nodes := map[string]pool.Node{}
 	for id, node := range n.byInstance {
 		if !node.gone && slices.Contains(providerIDs, node.providerID) {
-			nodes[node.providerID] = pool.Node{Name: id, Ready: true, DrainingSince: node.cordoned}
+			nodes[node.providerID] = pool.Node{Name: id, Ready: !node.dead, Unreachable: node.dead, DrainingSince: node.cordoned}
 		}
 	}
 	return pool.Read[map[string]pool.Node]{Value: nodes}
@@ -79,7 +95,7 @@ func (n *simulatedNodes) Pods(_ context.Context, node pool.Node) (pool.Pods, err
 func (n *simulatedNodes) GuardedNodes(context.Context) ([]string, error) { return nil, nil }
 
 func (n *simulatedNodes) StrandedVolumes(context.Context, []string, []string) ([]stranded.Volume, error) {
-	return nil, nil
+	return n.volumes, nil
 }
 
 func (n *simulatedNodes) write(what, name string, change func(*simulatedNode)) error {
@@ -87,6 +103,7 @@ func (n *simulatedNodes) write(what, name string, change func(*simulatedNode)) e
 		return errUnreachable
 	}
 	n.s.writes++
+	n.s.checkMayWrite()
 	n.s.tell("  %s %s", what, name)
 	change(n.byInstance[name])
 	return nil
@@ -94,7 +111,9 @@ func (n *simulatedNodes) write(what, name string, change func(*simulatedNode)) e
 
 func (n *simulatedNodes) Cordon(_ context.Context, name string, now time.Time) error {
 	return n.write("cordon", name, func(node *simulatedNode) {
-		n.s.checkCordon(name)
+		if n.s.checksCauses {
+			n.s.checkCordon(name)
+		}
 		node.cordoned = now
 	})
 }
@@ -108,9 +127,15 @@ func (n *simulatedNodes) Evict(_ context.Context, node pool.Node) (string, error
 	if n.blocked {
 		return "default/web: the budget allows no disruption", nil
 	}
+	if node.Unreachable {
+		return "", nil
+	}
 	return "", n.write("evict", node.Name, func(node *simulatedNode) { node.pods = 0 })
 }
 
 func (n *simulatedNodes) Exists(_ context.Context, providerID string) (bool, error) {
+	if n.unreachable {
+		return false, errUnreachable
+	}
 	return slices.ContainsFunc(n.live(), func(id string) bool { return n.byInstance[id].providerID == providerID }), nil
 }

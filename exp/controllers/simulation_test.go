@@ -2,10 +2,13 @@ package controllers
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -69,9 +72,15 @@ type simulation struct {
 	dead      bool
 	// besideCAPA has the manager run only handed-over pools.
 	besideCAPA bool
+	options    Options
+	// checksCauses holds the pools to what simulatedPool says of them. calmSince is when the faults stopped.
+	checksCauses bool
+	calmSince    time.Time
 	// reconciling is the pool whose pass is running.
 	reconciling *simulatedPool
+	nested      bool
 
+	events events.FakeRecorder
 	writes int
 	story  []string
 	broken error
@@ -80,7 +89,9 @@ type simulation struct {
 func newSimulation(ctx context.Context, seed uint64) *simulation {
 	s := newCalmSimulation(ctx, seed)
 	s.buildFleet()
+	s.checksCauses = true
 	s.cloud.SetHook(s.awsFault)
+	s.cloud.OnEnd(s.checkEnd)
 	return s
 }
 
@@ -110,10 +121,10 @@ func (s *simulation) play() {
 		// Most edits fall while the last one is still being worked on.
 		s.run([]time.Duration{0, time.Second, 5 * time.Second, 20 * time.Second, 70 * time.Second}[s.random.IntN(5)])
 	}
-	s.faultRate = 0
+	s.faultRate, s.calmSince = 0, s.clock.Now()
 	s.tell("faults stop")
 	s.mendEdits()
-	for deadline := s.clock.Now().Add(30 * time.Minute); s.broken == nil; {
+	for deadline := s.clock.Now().Add(time.Hour); s.broken == nil; {
 		s.run(simulatedPoll)
 		s.replaceStrandedNodes()
 		unsettled := s.checkConverged()
@@ -126,7 +137,7 @@ func (s *simulation) play() {
 	}
 	// Bookkeeping in tags and annotations may trail by a poll, or by the longest back-off.
 	for range 20 {
-		if s.run(simulatedPoll); len(s.due) == 0 {
+		if s.run(simulatedPoll); !s.busy() {
 			break
 		}
 	}
@@ -141,6 +152,15 @@ func (s *simulation) play() {
 	if err := s.checkConverged(); err != nil {
 		s.fail("convergence did not last: %w", err)
 	}
+}
+
+// busy says that a reconcile is due for more than a look at free addresses, which some pools take at every poll.
+func (s *simulation) busy() bool {
+	return slices.ContainsFunc(s.pools, func(pool *simulatedPool) bool {
+		_, due := s.due[pool.id]
+		remembered := s.manager.memories[pool.id]
+		return due && (remembered == nil || remembered.failurePause+remembered.writePause > 0 || len(remembered.since) > 0)
+	})
 }
 
 // run lets time pass, with every reconcile and poll that falls due.
@@ -176,9 +196,10 @@ func (s *simulation) run(duration time.Duration) {
 
 func (s *simulation) reconcile(pool *simulatedPool) {
 	delete(s.due, pool.id)
+	outer := s.reconciling
 	s.reconciling = pool
 	result, _ := (&reconciler{shared: s.manager, kind: pool.kind}).Reconcile(s.ctx, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(pool.object)})
-	s.reconciling = nil
+	s.reconciling = outer
 	if result.RequeueAfter > 0 {
 		s.wakeAt(pool.id, s.clock.Now().Add(result.RequeueAfter))
 	}
@@ -195,14 +216,16 @@ func (s *simulation) wakeAt(pool view.Pool, at time.Time) {
 // restart replaces the manager, with all that it remembered.
 func (s *simulation) restart() {
 	config := s.cloud.Config()
+	config.APIOptions = append(config.APIOptions, s.cloud.SkipReplyFormats)
 	config.Retryer = func() aws.Retryer {
 		return retry.NewStandard(func(options *retry.StandardOptions) {
 			options.MaxAttempts, options.RateLimiter = 2, ratelimit.None
 			options.Backoff = retry.BackoffDelayerFunc(func(int, error) (time.Duration, error) { return 0, nil })
 		})
 	}
-	s.manager = newShared(Options{AWS: config, PollInterval: simulatedPoll}.withDefaults(), view.Options{Parallel: 1, Clock: s.clock, Wake: s.wake})
-	s.manager.client, s.manager.live, s.manager.recorder, s.manager.workloads, s.manager.scope = s.store, s.store, &events.FakeRecorder{}, s.nodes, s
+	s.options.AWS, s.options.PollInterval = config, simulatedPoll
+	s.manager = newShared(s.options.withDefaults(), view.Options{Parallel: 2, Clock: s.clock, Wake: s.wake})
+	s.manager.client, s.manager.live, s.manager.recorder, s.manager.workloads, s.manager.scope = s.store, s.store, &s.events, s.nodes, s
 	for _, kind := range []string{
 		"CustomResourceDefinition", "MachinePool", "Cluster", capa.AWSClusterKind, capa.AWSManagedControlPlaneKind, "Secret", "Machine", v1beta2.AWSPoolMachineKind,
 		"AWSClusterRoleIdentity", "AWSClusterControllerIdentity", "Namespace",
@@ -247,6 +270,9 @@ func (s *simulation) objectChanged(before, after client.Object) {
 }
 
 func (s *simulation) awsFault(call awsfake.Call) awsfake.Fault {
+	if call.Write && !s.dead {
+		s.interleave()
+	}
 	if s.dead {
 		return awsfake.AccessDenied
 	}
@@ -261,9 +287,23 @@ func (s *simulation) awsFault(call awsfake.Call) awsfake.Fault {
 		s.checkWrite(call)
 	}
 	if call.Write || name != "" {
-		s.tell("  %s %s", call.Action, name)
+		s.tell("  %s %s %s", call.Action, describeInput(call), name)
 	}
 	return fault
+}
+
+// interleave runs a poll, or another pool's whole reconcile, between a decision and one of its writes. So work overlaps, and a seed still always plays the same way.
+func (s *simulation) interleave() {
+	if s.nested || !s.oneIn(3) {
+		return
+	}
+	s.nested = true
+	defer func() { s.nested = false }()
+	if other := pick(s, s.pools...); other == s.reconciling {
+		s.manager.view.Poll(s.ctx)
+	} else {
+		s.reconcile(other)
+	}
 }
 
 func (s *simulation) pickFault(call awsfake.Call) (awsfake.Fault, string) {
@@ -294,7 +334,7 @@ func (s *simulation) apiFault() (before, after error) {
 		return unreachable, nil
 	}
 	s.writes++
-	if s.random.Float64() >= s.faultRate {
+	if s.checkMayWrite(); s.random.Float64() >= s.faultRate {
 		s.tell("  a write to Kubernetes")
 		return nil, nil
 	}
@@ -310,13 +350,22 @@ func (s *simulation) tell(format string, args ...any) {
 	}
 	who := ""
 	if s.reconciling != nil {
-		who = s.reconciling.id.Namespace
+		who = s.reconciling.String()
 	}
-	s.story = append(s.story, fmt.Sprintf("%7.1f %-8s", s.clock.Since(s.start).Seconds(), who)+fmt.Sprintf(format, args...))
+	s.story = append(s.story, fmt.Sprintf("%7.1f %-15s", s.clock.Since(s.start).Seconds(), who)+fmt.Sprintf(format, args...))
 }
 
 func (s *simulation) fail(format string, args ...any) {
 	if s.broken == nil {
 		s.broken = fmt.Errorf(format, args...)
 	}
+}
+
+func describeInput(call awsfake.Call) string {
+	if *seeds > 1 || !call.Write {
+		return ""
+	}
+	text, _ := json.Marshal(call.Input) // The SDK's inputs always encode.
+	short := regexp.MustCompile(`"\w+":(null|""),?|"`).ReplaceAllString(string(text), "")
+	return short[:min(len(short), 200)]
 }

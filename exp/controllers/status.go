@@ -57,7 +57,7 @@ func (w *poolWriter) report(ctx context.Context, plan *pool.Plan) {
 	}
 	w.setConditions(plan.Conditions)
 	next := withStatusOf(w.stored, w.object)
-	if equality.Semantic.DeepEqual(next, w.stored) {
+	if same(next, w.stored) {
 		return
 	}
 	// Make the patch carry these even when they are zero, since Cluster API looks for them.

@@ -3,6 +3,7 @@ package controllers
 import (
 	"context"
 	"maps"
+	"reflect"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -64,7 +65,7 @@ func (w *poolWriter) release(ctx context.Context) {
 // saveSpec writes the pool's metadata and spec if they changed, unless someone else did too. It says whether they are stored.
 func (w *poolWriter) saveSpec(ctx context.Context) bool {
 	next := withStatusOf(w.object, w.stored)
-	if equality.Semantic.DeepEqual(next, w.stored) {
+	if same(next, w.stored) {
 		return true
 	}
 	answer := withStatusOf(next, next)
@@ -77,6 +78,11 @@ func (w *poolWriter) saveSpec(ctx context.Context) bool {
 	}
 	w.stored, w.memory.written = next, answer.GetResourceVersion()
 	return true
+}
+
+// same tries the quicker comparison first, since most reconciles change nothing.
+func same(a, b client.Object) bool {
+	return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b)
 }
 
 // record adds what came of the actions to the plan, and sends their events.

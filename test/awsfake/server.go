@@ -108,12 +108,31 @@ func (c *Cloud) serve(w http.ResponseWriter, req *http.Request) (lost bool) {
 		return false
 	}
 
+	status, reply := http.StatusOK, []byte(nil)
+	refusal, lost = c.answer(call, req.Header, operation, refusal, func(output smithy.Serializable) { reply = wire.encode(call.Action, output) })
+	if lost {
+		return true
+	}
+	unlock := c.lock()
+	requestID := c.newRequestID()
+	unlock()
+	if refusal != nil {
+		status, reply = refusal.Status, wire.encodeError(refusal, requestID)
+	}
+	w.Header().Set("X-Amzn-Requestid", requestID)
+	w.WriteHeader(status)
+	_, err := w.Write(reply)
+	return err != nil
+}
+
+// answer runs and records a call, unless it comes refused. It hands a result to reply under the Cloud's lock.
+func (c *Cloud) answer(call Call, header http.Header, operation operation, refusal *Error, reply func(smithy.Serializable)) (_ *Error, lost bool) {
 	unlock := c.lock()
 	who, known := c.callers[call.AccessKey]
-	hook, requestID := c.hook, c.newRequestID()
+	hook := c.hook
 	call.Account, call.Time = who.account, c.now()
 	unlock()
-	if !known || who.sessionToken != req.Header.Get("X-Amz-Security-Token") {
+	if !known || who.sessionToken != header.Get("X-Amz-Security-Token") {
 		refusal = errUnknownKey
 	}
 	var fault Fault
@@ -122,30 +141,20 @@ func (c *Cloud) serve(w http.ResponseWriter, req *http.Request) (lost bool) {
 		refusal = fault.Err
 	}
 
-	unlock = c.lock()
-	var reply []byte
+	defer c.lock()()
 	if refusal == nil {
 		var output smithy.Serializable
 		region := c.account(who.account).region(call.Region).open(call.Write, fault.Lag)
 		if output, refusal = operation.run(session{region, who}, call.Input); refusal == nil {
-			reply = wire.encode(call.Action, output)
+			reply(output)
 		}
 	}
-	status := http.StatusOK
 	if refusal != nil {
 		refusal = refusal.in(call.Service)
-		call.ErrorCode, status, reply = refusal.Code, refusal.Status, wire.encodeError(refusal, requestID)
+		call.ErrorCode = refusal.Code
 	}
 	c.calls = append(c.calls, call)
-	unlock()
-
-	if fault.LoseReply {
-		return true
-	}
-	w.Header().Set("X-Amzn-Requestid", requestID)
-	w.WriteHeader(status)
-	_, err := w.Write(reply)
-	return err != nil
+	return refusal, fault.LoseReply
 }
 
 func hasPageToken(input smithy.Serializable) bool {

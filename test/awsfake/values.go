@@ -84,6 +84,11 @@ func detach(v reflect.Value) {
 		copied.Elem().Set(v.Elem())
 		detach(copied.Elem())
 		v.Set(copied)
+	case reflect.Interface:
+		held := reflect.New(v.Elem().Type()).Elem()
+		held.Set(v.Elem())
+		detach(held)
+		v.Set(held)
 	case reflect.Slice:
 		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
 		for i := range v.Len() {

@@ -138,7 +138,7 @@ func (a *account) unused() bool {
 	return len(a.watched) == 0
 }
 
-func (a *account) poll(ctx context.Context) {
+func (a *account) poll(ctx context.Context, readsAtOnce int) {
 	if !a.polling.TryLock() {
 		return
 	}
@@ -152,7 +152,7 @@ func (a *account) poll(ctx context.Context) {
 	a.mu.Unlock()
 
 	var running errgroup.Group
-	running.SetLimit(a.Parallel)
+	running.SetLimit(readsAtOnce)
 	for _, read := range reads {
 		running.Go(func() error {
 			ctx, cancel := context.WithTimeout(ctx, readTimeout)

@@ -96,16 +96,16 @@ func (v *View) Start(ctx context.Context) error {
 			return nil
 		case <-ticker.C:
 			for _, each := range v.accountsInUse() {
-				polls.Go(func() { each.poll(ctx) })
+				polls.Go(func() { each.poll(ctx, v.options.Parallel) })
 			}
 		}
 	}
 }
 
-// Poll polls each account in turn, for a caller that keeps time itself.
+// Poll makes each read of each account in turn, for a caller that keeps time itself.
 func (v *View) Poll(ctx context.Context) {
 	for _, each := range v.accountsInUse() {
-		each.poll(ctx)
+		each.poll(ctx, 1)
 	}
 }
 

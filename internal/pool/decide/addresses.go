@@ -4,8 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/cluster-api-berth/berth/internal/pool"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
+	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 )
 
 // lowOnAddresses is the reason of a warning. Its message has no count, so that the status does not follow one.
@@ -50,7 +53,8 @@ func (d *decision) withFullSubnets(group *autoscaling.Group) *autoscaling.Group 
 func (d *decision) launchSubnets(group *autoscaling.Group, subnetIDs []string) []string {
 	out := without(without(subnetIDs, without(subnetIDs, d.applied.FullSubnets)), group.SubnetIDs)
 	now, next := without(subnetIDs, out), subnetIDs
-	if rules := d.want.Group.Placement; rules != nil && rules.AvoidFullSubnets {
+	rules := ptr.Deref(d.want.Group.Placement, v1beta2.Placement{})
+	if rules.AvoidFullSubnets {
 		floor := int(rules.MinFreeAddresses)
 		if roomy := without(subnetIDs, setOf(d.withFewerFree(now, floor), d.withFewerFree(out, 2*floor))); len(roomy) > 0 {
 			next = roomy
@@ -63,9 +67,11 @@ func (d *decision) launchSubnets(group *autoscaling.Group, subnetIDs []string) [
 	if len(left) > 0 {
 		d.warn("LaunchesStopped", "the group launches nothing in %s until twice minFreeAddresses are free there. Its nodes there stay", strings.Join(left, ", "))
 	}
-	// A subnet stays on the list until the group has shown it again for as long as a read may lag.
+	// A subnet stays on the list until the group has shown it again for as long as a read may lag,
+	// and has grown even again: AZRebalance would replace nodes to get there.
 	back := without(without(subnetIDs, without(subnetIDs, d.applied.FullSubnets)), setOf(out, left))
-	if len(back) > 0 && d.lasted(pool.Timer("launching in "+strings.Join(back, " ")), d.want.Settings.ReadLag) {
+	uneven := rules.AvoidFullSubnets && group.Displaced(group.Zones) > 0
+	if len(back) > 0 && !uneven && d.lasted(pool.Timer("launching in "+strings.Join(back, " ")), d.want.Settings.ReadLag) {
 		back = nil
 	}
 	d.applied.FullSubnets = setOf(out, left, back)
