@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 	"time"
+	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -89,6 +90,20 @@ func TestRolloutSurgesPastMaxSizeAndGivesItBack(t *testing.T) {
 	s.wantReady()
 	s.wantCalls("StartInstanceRefresh", 0)
 	wantEqual(s, "maxSize", *s.region.Group(poolName).MaxSize, 3)
+}
+
+func TestRolloutLeavesNothingToRebalance(t *testing.T) {
+	for _, c := range [][2]int32{{4, 1}, {6, 1}, {6, 2}, {7, 3}, {8, 4}} {
+		t.Run(fmt.Sprint(c[0], " nodes with a surge of ", c[1]), func(t *testing.T) {
+			s := runningScene(t, &groupKind, surging(c[1]))
+			s.scale(c[0])
+			s.settleDown()
+			s.change(otherImage)
+			s.pass(awhile)
+			s.wantEnded(int(c[0]))
+			s.wantReady()
+		})
+	}
 }
 
 func TestFirstNodeThatDoesNotJoinStopsTheRolloutUntilItIsUndone(t *testing.T) {

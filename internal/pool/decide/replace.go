@@ -101,7 +101,7 @@ func (d *decision) chooseSurplus(f *fleet, t *turnover, surplus int) []*node {
 	} else if surplus > count(t.kept, (*node).draining) && surplus < len(t.kept) && !d.include(pool.GuardedNodes) {
 		candidates = filter(t.kept, (*node).draining)
 	}
-	chosen := d.choose(t.kept, candidates, surplus, func(*node) bool { return true })
+	chosen := d.choose(t.kept, candidates, surplus, 0, func(*node) bool { return true })
 	for _, n := range chosen {
 		n.cause = pool.Cause{Field: "replicas", Old: fmt.Sprint(t.group.Desired), New: fmt.Sprint(t.wanted)}
 		d.plan.Departures = append(d.plan.Departures, pool.Departure{Group: t.group.Name, InstanceID: n.ID, Cause: n.cause})
@@ -136,7 +136,11 @@ func (d *decision) chooseStale(t *turnover) []*node {
 		least -= t.maxUnavailable
 	}
 	spare, taken := int(t.group.Desired)-t.wanted-t.surge-len(t.ending), 0
-	return d.choose(all, t.stale, len(t.stale), func(n *node) bool {
+	successors := len(t.stale) - t.surge
+	if spare > 0 {
+		successors = 0
+	}
+	return d.choose(all, t.stale, len(t.stale), successors, func(n *node) bool {
 		// A node that serves nothing costs nothing, but to replace it while others fail to join would only churn.
 		// The nodes of a zone that is down go together, since each can take minutes to give up on.
 		lost := n.urgency == evacuation && n.joined != nil && n.joined.Unreachable
@@ -153,8 +157,10 @@ func (d *decision) chooseStale(t *turnover) []*node {
 	})
 }
 
-// choose takes up to limit of the candidates that are allowed, the least useful first. It keeps the zones of all even.
-func (d *decision) choose(all, candidates []*node, limit int, allowed func(*node) bool) []*node {
+// choose takes up to limit of the candidates that are allowed, the least useful first. It leaves the zones of all even, so
+// that AZRebalance finds nothing to replace afterwards. The first few get successors, which AWS launches in the emptiest
+// zone. So those come from there, and every zone keeps a candidate until the last few go from the fullest.
+func (d *decision) choose(all, candidates []*node, limit, successors int, allowed func(*node) bool) []*node {
 	guarded := func(n *node) bool { return slices.Contains(d.seen.Guarded, n.name()) }
 	byRank := func(a, b *node) int {
 		return cmp.Or(trueFirst(a.draining(), b.draining()), trueFirst(a.deleteFirst(), b.deleteFirst()), trueFirst(a.joined == nil, b.joined == nil),
@@ -168,10 +174,16 @@ func (d *decision) choose(all, candidates []*node, limit int, allowed func(*node
 		queues[n.Zone] = append(queues[n.Zone], n)
 	}
 	var chosen []*node
+	byZone := func(a, b string) int {
+		if len(chosen) < successors {
+			return cmp.Or(len(queues[b])-len(queues[a]), inZone[a]-inZone[b])
+		}
+		return inZone[b] - inZone[a]
+	}
 	for len(chosen) < limit && len(queues) > 0 {
 		var next *node
 		for _, queue := range queues {
-			if n := queue[0]; next == nil || cmp.Or(byRank(n, next), inZone[next.Zone]-inZone[n.Zone], trueFirst(!guarded(n), !guarded(next)), cmp.Compare(n.ID, next.ID)) < 0 {
+			if n := queue[0]; next == nil || cmp.Or(byRank(n, next), byZone(n.Zone, next.Zone), trueFirst(!guarded(n), !guarded(next)), cmp.Compare(n.ID, next.ID)) < 0 {
 				next = n
 			}
 		}
@@ -179,8 +191,9 @@ func (d *decision) choose(all, candidates []*node, limit int, allowed func(*node
 			delete(queues, next.Zone)
 		}
 		if allowed(next) {
-			chosen = append(chosen, next)
-			inZone[next.Zone]--
+			if chosen = append(chosen, next); len(chosen) > successors {
+				inZone[next.Zone]--
+			}
 		}
 	}
 	return chosen
