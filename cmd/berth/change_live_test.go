@@ -39,6 +39,16 @@ func (s capaSite) planChanges(t *testing.T) {
 		live("", base(editedGroup)).want(t, 0, "Delete group: 4 of 4 nodes removed", "Delete launch template group")
 		live("", base(storedCluster)).want(t, 0, "Delete group:", "Delete nodes:")
 	})
+	t.Run("files alone", func(t *testing.T) {
+		stored := func(kinds string) string { return s.kubectl(t, "-n", "team", "get", kinds, "-o", "yaml") }
+		const cluster = "clusters.cluster.x-k8s.io,awsmanagedcontrolplanes"
+		all := stored(cluster + ",machinepools,awsmachinepools,awsmanagedmachinepools")
+		got := berth(all, "plan", "--live", "-f", "-")
+		if got.want(t, 0, "0 of 6 nodes replaced.", "Adopt group group"); strings.Contains(got.stdout, "Held back") {
+			t.Error(got.stdout)
+		}
+		berth(stored(cluster), strings.Fields("plan --live -f - "+base(all))...).want(t, 0, "6 removed", "Delete nodegroup team_nodes")
+	})
 	t.Run("a removed annotation", func(t *testing.T) {
 		s.kubectl(t, "-n", "team", "annotate", "cluster", "test", infrav1.ExcludeZonesAnnotation+"=us-east-1b")
 		defer s.kubectl(t, "-n", "team", "annotate", "cluster", "test", infrav1.ExcludeZonesAnnotation+"-")

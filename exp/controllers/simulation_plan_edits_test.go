@@ -83,7 +83,7 @@ func (p *planTrial) editPool() {
 
 // editOwnField changes something that only the pool's kind has.
 func (p *planTrial) editOwnField(object client.Object) {
-	field := p.random.IntN(3)
+	field := p.random.IntN(4)
 	if group, isGroup := object.(*v1beta2.AWSMachinePool); isGroup {
 		switch spec := &group.Spec; field {
 		case 0:
@@ -93,6 +93,8 @@ func (p *planTrial) editOwnField(object client.Object) {
 			}
 		case 1:
 			spec.RefreshPreferences = &v1beta2.RefreshPreferences{Disable: choose(p, "disable", true, false)}
+		case 2:
+			spec.AutoscalerTags = choose(p, "autoscalerTags", true, false)
 		default:
 			spec.MaxSize, spec.CapacityRebalance = choose(p, "maxSize", int32(8), 10), choose(p, "capacityRebalance", true, false)
 		}
@@ -103,6 +105,8 @@ func (p *planTrial) editOwnField(object client.Object) {
 		spec.Labels = map[string]string{"tier": choose(p, "label", "a", "b")}
 	case 1:
 		spec.CapacityType = choose(p, "capacityType", v1beta2.CapacityTypeSpot, v1beta2.CapacityTypeOnDemand)
+	case 2:
+		spec.AWSLaunchTemplate.PublicIP = new(choose(p, "publicIP", true, false))
 	default:
 		spec.SubnetChangePolicy = choose(p, "subnetChangePolicy", v1beta2.SubnetChangeReport, v1beta2.SubnetChangeReplace)
 	}

@@ -5,6 +5,7 @@ package crdschema
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
@@ -91,9 +92,25 @@ func withDefaults(s *schema.Structural) *schema.Structural {
 // defaults. It returns the paths of the unknown fields.
 func (s *Schema) Normalize(object map[string]any) []string {
 	unknown := pruning.PruneWithOptions(object, s.structure, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
-	defaulting.PruneNonNullableNullsWithoutDefaults(object, s.structure)
+	if hasNull(object) {
+		defaulting.PruneNonNullableNullsWithoutDefaults(object, s.structure)
+	}
 	defaulting.Default(object, s.defaults)
 	return unknown
+}
+
+func hasNull(value any) bool {
+	switch container := value.(type) {
+	case []any:
+		return slices.ContainsFunc(container, hasNull)
+	case map[string]any:
+		for _, field := range container {
+			if hasNull(field) {
+				return true
+			}
+		}
+	}
+	return value == nil
 }
 
 // Siblings returns the fields that may stand where the last one of a path does.
