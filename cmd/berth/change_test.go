@@ -126,7 +126,7 @@ func TestAPlanOfChange(t *testing.T) {
 
 	t.Run("a pool comes or goes", func(t *testing.T) {
 		pools := poolsIn(t, planChange(t, group, strings.ReplaceAll(group, "hands", "more"), "-o", "json"))
-		if got, want := gist(pools[0])+", "+gist(pools[1]), "Delete 0+4 DeleteGroup DeleteTemplate, Create 0+0 CreateTemplate CreateGroup:replicas"; got != want {
+		if got, want := gist(pools[0])+", "+gist(pools[1]), "Delete 0+4 DeleteGroup:pool DeleteTemplate:pool, Create 0+0 CreateTemplate:pool CreateGroup:replicas"; got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 		planChange(t, nodegroup, "").want(t, 0, "Delete hands: 4 of 4 nodes removed, drained first")

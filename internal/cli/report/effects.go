@@ -66,8 +66,8 @@ func actionLines(pool *plan.Pool) []string {
 	var lines []string
 	for i, action := range pool.Actions {
 		text, cause := action.Summary, action.Cause
-		// The summary of a move says it all, and a cause is not repeated.
-		if cause.Field != "" && cause.Field != "subnets" && (i == 0 || cause != pool.Actions[i-1].Cause) {
+		// The summary of a move or a deletion says it all, and a cause is not repeated.
+		if cause.Field != "" && cause.Field != "subnets" && cause.Field != rehearse.PoolField && (i == 0 || cause != pool.Actions[i-1].Cause) {
 			text += fmt.Sprintf(" (%s: %s -> %s)", cause.Field, cmp.Or(cause.Old, "unset"), cmp.Or(cause.New, "unset"))
 		}
 		if action.Replaces > 0 && action.Type != rehearse.ReplaceNodesStep {
@@ -94,9 +94,9 @@ func strandedText(volume stranded.Volume) string {
 	return text + ", so these pods cannot follow: " + strings.Join(volume.Pods, ", ")
 }
 
-func withName(id, name string) string {
+func withName(text, name string) string {
 	if name == "" {
-		return id
+		return text
 	}
-	return id + " (" + name + ")"
+	return text + " (" + name + ")"
 }

@@ -136,8 +136,11 @@ func findingList(page *terminal.Page, p *plan.Plan) {
 // Explain shows what one pool asks for, and its verdict on every subnet.
 func Explain(page *terminal.Page, pool *plan.Pool, compared bool) {
 	page.Gap()
-	page.Paragraph(2, terminal.Cell{Text: pool.Kind + " " + pool.Key(), Style: terminal.Bold},
-		fmt.Sprintf("of cluster %s, by strategy %s", pool.Cluster, pool.Strategy))
+	about := "of cluster " + pool.Cluster
+	if pool.Strategy != "" {
+		about += ", by strategy " + string(pool.Strategy)
+	}
+	page.Paragraph(2, terminal.Cell{Text: pool.Kind + " " + pool.Key(), Style: terminal.Bold}, about)
 	for _, line := range requestLines(pool) {
 		page.Paragraph(4, terminal.Cell{Text: "  " + line[0] + ":"}, line[1])
 	}
@@ -148,10 +151,8 @@ func Explain(page *terminal.Page, pool *plan.Pool, compared bool) {
 		if subnet.ID != "" {
 			known.Zone, known.Type = subnet.Zone, subnet.Type
 		}
+		verdict.Text = withName(verdict.Text, pool.Network.NameOf(id))
 		rows = append(rows, append(terminal.Cells(terminal.Plain, id, orUnknown(known.Zone), typeOf(known), count(known.FreeAddresses)), verdict))
-		if name := pool.Network.NameOf(id); name != "" {
-			rows = append(rows, terminal.Cells(terminal.Faint, "  ("+name+")"))
-		}
 	}
 	for _, subnet := range pool.Subnets {
 		row(subnet.ID, terminal.Cell{Text: "chosen", Style: terminal.Green}, subnet)

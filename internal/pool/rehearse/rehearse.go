@@ -35,6 +35,9 @@ const (
 	FinishRefreshStep = "FinishRefresh"
 )
 
+// PoolField is the cause's field where that is the pool's own creation or deletion.
+const PoolField = "pool"
+
 // Step is an action as a plan lists it.
 type Step struct {
 	Type    string     `json:"type"`
@@ -88,6 +91,13 @@ func Run(desired *pool.Desired, observed *pool.Observed, now time.Time) Outcome 
 		}
 		if m.remember(plan); !m.play(plan) {
 			break
+		}
+	}
+	for i := range m.steps {
+		if step := &m.steps[i]; desired.Deleting {
+			step.Cause = pool.Cause{Field: PoolField, Old: desired.Owner.Name}
+		} else if step.Cause.Field == "" && !observed.Running() {
+			step.Cause = pool.Cause{Field: PoolField, New: desired.Owner.Name}
 		}
 	}
 	outcome.Steps, outcome.NodesReplaced, outcome.NodesRemoved = m.steps, m.replaced, m.removed
