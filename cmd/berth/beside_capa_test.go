@@ -80,7 +80,8 @@ func (s capaSite) answerAsIAM(t *testing.T, denied ...string) {
 		page := r.FormValue("Marker") + "x"
 		action, decision := r.FormValue(fmt.Sprint("ActionNames.member.", len(page))), "allowed"
 		service, operation, _ := strings.Cut(action, ":")
-		if slices.Contains(denied, action) || !strings.HasPrefix(operation, "Describe") && !strings.HasPrefix(r.FormValue("ResourceArns.member.1"), "arn:aws:"+service+":") {
+		anywhere := strings.HasPrefix(operation, "Describe") || service == "arc-zonal-shift"
+		if slices.Contains(denied, action) || !anywhere && !strings.HasPrefix(r.FormValue("ResourceArns.member.1"), "arn:aws:"+service+":") {
 			decision = "implicitDeny"
 		}
 		fmt.Fprintf(w, `<SimulatePrincipalPolicyResponse><SimulatePrincipalPolicyResult><IsTruncated>%t</IsTruncated><Marker>%s</Marker>
