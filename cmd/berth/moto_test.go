@@ -5,6 +5,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -20,10 +21,14 @@ func TestMotoCarve(t *testing.T) {
 	t.Setenv("AWS_ENDPOINT_URL", server.URL)
 	t.Setenv("AWS_REGION", "us-east-1")
 	network := must(server.AddNetwork(t.Context(), "prod"))(t)
+	must(server.AddEKSCluster(t.Context(), "default_c", network))(t)
 	command := func(answer, more string) result {
 		return berth(answer, strings.Fields("carve --live --zones us-east-1a,us-east-1b --role batch=/24 --role edge=/26:public "+more)...)
 	}
-	snapshot := func() string { return berth("", "snapshot", "--vpc", network.VPCID).stdout }
+	takenAt := regexp.MustCompile(`"Time": *"[^"]*"`)
+	snapshot := func() string {
+		return takenAt.ReplaceAllString(berth("", "snapshot", "--vpc", network.VPCID).stdout, "")
+	}
 
 	before := snapshot()
 	command("n\n", "--apply").want(t, exitFailed, "create batch-us-east-1a", "nothing was changed")
