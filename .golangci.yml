@@ -36,6 +36,21 @@ linters:
           files: ["**/exp/controllers/**", "!$test"]
           deny:
             - {pkg: github.com/aws/aws-sdk-go-v2/service, desc: controllers reach AWS through pkg/cloud/services}
+        decide:
+          # It has no context, client or clock, so that the manager and berth plan can share it.
+          files: ["**/internal/pool/decide/**", "**/internal/pool/translate/**", "**/internal/pool/rehearse/**", "!$test"]
+          deny:
+            - {pkg: context, desc: a decision makes no call}
+            - {pkg: k8s.io/client-go, desc: a decision makes no call}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: a decision makes no call}
+            - {pkg: github.com/aws/aws-sdk-go-v2/service, desc: a decision makes no call}
+            - {pkg: github.com/cluster-api-berth/berth/internal/cloud, desc: a decision makes no call}
+            - {pkg: github.com/cluster-api-berth/berth/internal/pool/execute, desc: a decision makes no call}
+        cli:
+          files: ["**/internal/cli/**", "!$test"]
+          deny:
+            - {pkg: github.com/cluster-api-berth/berth/exp/controllers, desc: the commands share internal/pool with the controller and nothing above it}
+            - {pkg: github.com/cluster-api-berth/berth/internal/pool/execute, desc: only the manager executes a plan}
         commands:
           files: [$all, "!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/test/**", "!**/hack/**"]
           deny:

@@ -1,10 +1,10 @@
 package controllers
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
-	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"

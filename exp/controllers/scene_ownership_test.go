@@ -1,12 +1,15 @@
 package controllers
 
 import (
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -119,6 +122,17 @@ func TestSharedRoleGoesWithTheLastOfPoolsDeletedTogether(t *testing.T) {
 	s.pass(awhile)
 	s.wantNothingLeft()
 	wantEqual[*awsfake.Role](s, "the role", s.region.Account.Role("shared"), nil)
+}
+
+func TestManagerKeepsOnlyTheSecretsThatPoolsRead(t *testing.T) {
+	s := newScene(t, &groupKind)
+	s.store.put(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: clusterName + "-ca"}})
+	s.settleDown()
+	var held []string
+	for key := range s.manager.inputs.secrets.Range {
+		held = append(held, key.(input).key.Name)
+	}
+	wantEqual(s, "Secrets", strings.Join(held, " "), s.pool.secret.Name)
 }
 
 func TestAdoptionLeavesANodegroupsHooksOff(t *testing.T) {

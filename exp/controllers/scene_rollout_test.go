@@ -204,6 +204,15 @@ func TestNodegroupWhoseTemplateIsDeleted(t *testing.T) {
 	s.wantReady()
 }
 
+func TestBottlerocketRootVolumeIsWarnedOf(t *testing.T) {
+	s := newScene(t, &nodegroupKind)
+	s.changeNodegroup(func(spec *v1beta2.AWSManagedMachinePoolSpec) {
+		spec.AMIType, spec.AWSLaunchTemplate.AMI.ID, spec.AWSLaunchTemplate.RootVolume = "BOTTLEROCKET_x86_64", "", &v1beta2.Volume{Size: 100}
+	})
+	s.settleDown()
+	s.wantWarning("RootVolumeIsOSDisk", "nonRootVolumes", "/dev/xvdb")
+}
+
 func TestRemoteAccessWaitsForTheClustersSecurityGroup(t *testing.T) {
 	s := newScene(t, &nodegroupKind)
 	s.imageOfEKS()

@@ -6,9 +6,9 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/pool"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
-	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 )
 
 // lowOnAddresses is the reason of a warning. Its message has no count, so that the status does not follow one.

@@ -1,0 +1,92 @@
+package controllers_test
+
+import (
+	"slices"
+	"sync"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/test/awsfake"
+	"github.com/cluster-api-berth/berth/test/stack"
+)
+
+// wantUntouched checks that no write has reached the objects since they were last read.
+func (w *world) wantUntouched(objects ...client.Object) {
+	w.Helper()
+	w.rest()
+	for _, object := range objects {
+		version := object.GetResourceVersion()
+		w.reload(object)
+		w.must(differs("the version of "+object.GetName(), object.GetResourceVersion(), version))
+	}
+}
+
+func TestOnlyHandedOverPoolsAreRun(t *testing.T) {
+	w := prepare(t, setting{})
+	w.options.Pools = "handed-over"
+	ours, capas, paused := stack.NewPool("ours"), stack.NewPool("capas"), stack.NewPool("paused")
+	ours.Annotations, paused.Annotations = map[string]string{clusterv1.PausedAnnotation: v1beta2.HandedOver}, map[string]string{clusterv1.PausedAnnotation: "true"}
+	machinePool, othersMachinePool := w.add(ours, 1), w.add(capas, 1)
+	w.add(paused, 1)
+	w.must(w.Client.Status().Patch(t.Context(), ours, stack.MergePatch(`{"status": {"conditions": [{"type": "Paused", "status": "True", "reason": "Paused", "lastTransitionTime": "2026-01-01T00:00:00Z"}]}}`)))
+	w.start()
+	w.awaitReady(ours)
+	w.wantUntouched(capas, paused, othersMachinePool)
+	w.must(differs("groups", len(w.region.Groups()), 1))
+	w.must(differs("CAPA's condition", slices.ContainsFunc(ours.Status.Conditions, func(c v1beta2.Condition) bool { return c.Type == v1beta2.PausedCondition && c.Status == "True" }), true))
+	w.reload(machinePool)
+	w.must(differs("the MachinePool is woken", machinePool.Annotations["berth.cluster.x-k8s.io/pool-state"] != "", true))
+
+	w.patch(ours, `{"metadata": {"annotations": {%q: ""}}}`, v1beta2.PausedAnnotation)
+	w.await(ours, v1beta2.BerthPausedCondition, v1beta2.PausedReason)
+	w.forgetCalls()
+	w.patch(machinePool, `{"spec": {"replicas": 2}}`)
+	w.wantWrites()
+}
+
+func TestDryRunWritesNothing(t *testing.T) {
+	w := prepare(t, setting{})
+	w.options.DryRun = true
+	w.buildAsCAPA(capaTags("test"), w.cluster.Network.Private...)
+	adopted, fresh := w.addFromCAPA(), stack.NewPool("fresh")
+	machinePool := w.add(fresh, 2)
+	w.cloud.TakeCalls()
+	w.start()
+	w.eventually(func() error {
+		return differs("versions are read", len(w.cloud.Calls().Of("DescribeLaunchTemplateVersions")) > 0, true)
+	})
+	w.wantUntouched(adopted, fresh, machinePool)
+	w.wantWrites()
+	var events corev1.EventList
+	w.must(w.Client.List(t.Context(), &events, client.InNamespace(w.cluster.Namespace)))
+	w.must(differs("events", len(events.Items), 0))
+}
+
+func TestTagsWaitWhileAWSThrottles(t *testing.T) {
+	w := prepare(t, setting{})
+	// The wait is one poll.
+	w.options.PollInterval = 30 * poll
+	pool := stack.NewPool("workers")
+	machinePool := w.add(pool, 1)
+	w.start()
+	w.awaitSubnets("workers", w.cluster.Network.Private...)
+	var once sync.Once
+	w.cloud.SetHook(func(call awsfake.Call) (fault awsfake.Fault) {
+		if call.Action == "UpdateAutoScalingGroup" {
+			once.Do(func() { fault = awsfake.Throttle })
+		}
+		return fault
+	})
+	w.patch(machinePool, `{"spec": {"replicas": 2}}`)
+	w.eventually(func() error { return differs("throttled calls", len(w.cloud.Calls().Failed()), 1) })
+	w.patch(pool, `{"spec": {"additionalTags": {"team": "web"}}}`)
+	w.eventually(func() error { return differs("tags", awsfake.GroupTags(w.region.Group("workers").Tags)["team"], "web") })
+	calls := w.cloud.Calls().Of("UpdateAutoScalingGroup", "CreateOrUpdateTags")
+	if last := calls[len(calls)-1]; len(w.region.Instances()) != 2 || last.Time.Sub(calls[0].Time) < w.options.PollInterval {
+		t.Errorf("tags went before the throttling had passed: %s", calls.Actions())
+	}
+}

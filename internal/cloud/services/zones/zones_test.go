@@ -1,0 +1,77 @@
+package zones_test
+
+import (
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/arczonalshift"
+	arctypes "github.com/aws/aws-sdk-go-v2/service/arczonalshift/types"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/smithy-go"
+	"github.com/golang/mock/gomock"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/cluster-api-berth/berth/internal/cloud/services/zones"
+)
+
+var anything = gomock.Any()
+
+func TestOfReservation(t *testing.T) {
+	shared := &ec2.DescribeCapacityReservationsOutput{CapacityReservations: []ec2types.CapacityReservation{{AvailabilityZone: new("us-east-1a"), AvailabilityZoneId: new("use1-az4")}}}
+	for _, c := range []struct {
+		output *ec2.DescribeCapacityReservationsOutput
+		err    error
+		want   string
+		fails  bool
+	}{
+		{output: shared, want: "use1-az4"},
+		{err: &smithy.GenericAPIError{Code: "InvalidCapacityReservationId.NotFound"}},
+		{err: &smithy.GenericAPIError{Code: "RequestLimitExceeded"}, fails: true},
+	} {
+		client := NewMockEC2(gomock.NewController(t))
+		client.EXPECT().DescribeCapacityReservations(anything, anything).Return(c.output, c.err)
+		if got, err := zones.OfReservation(t.Context(), client, "cr-1"); got != c.want || (err != nil) != c.fails {
+			t.Errorf("%v gave %q and %v", c.err, got, err)
+		}
+	}
+}
+
+func TestLaunchFailures(t *testing.T) {
+	launch := func(zone, failure string) astypes.Activity {
+		activity := astypes.Activity{Details: new(`{"Subnet ID":"subnet-1","Availability Zone":"` + zone + `"}`), StatusCode: astypes.ScalingActivityStatusCodeSuccessful}
+		if failure != "" {
+			activity.StatusCode, activity.StatusMessage = astypes.ScalingActivityStatusCodeFailed, &failure
+		}
+		return activity
+	}
+	termination := launch("a", "")
+	termination.Description = new("Terminating EC2 instance: i-1")
+	for name, c := range map[string]struct {
+		newestFirst []astypes.Activity
+		want        map[string]string
+	}{
+		"each zone's last":       {[]astypes.Activity{launch("a", "full"), launch("b", ""), launch("a", "older"), launch("b", "mended")}, map[string]string{"a": "full"}},
+		"behind a termination":   {[]astypes.Activity{termination, launch("a", "full")}, map[string]string{"a": "full"}},
+		"of no zone":             {[]astypes.Activity{launch("", "no image"), launch("a", "")}, map[string]string{"": "no image"}},
+		"of no zone, and mended": {[]astypes.Activity{launch("a", ""), launch("", "no image")}, map[string]string{}},
+	} {
+		client := NewMockAutoScaling(gomock.NewController(t))
+		client.EXPECT().DescribeScalingActivities(anything, anything).Return(&autoscaling.DescribeScalingActivitiesOutput{Activities: c.newestFirst}, nil)
+		if got, err := zones.LaunchFailures(t.Context(), client, "g"); err != nil || !cmp.Equal(got, c.want) {
+			t.Errorf("%s: got %v and %v", name, got, err)
+		}
+	}
+}
+
+func TestShiftsCountsThoseThatAreApplied(t *testing.T) {
+	client := NewMockARC(gomock.NewController(t))
+	client.EXPECT().GetManagedResource(anything, anything).Return(&arczonalshift.GetManagedResourceOutput{
+		ZonalShifts: []arctypes.ZonalShiftInResource{{AwayFrom: new("az2"), AppliedStatus: "APPLIED"}, {AwayFrom: new("az3"), AppliedStatus: "NOT_APPLIED"}},
+		Autoshifts:  []arctypes.AutoshiftInResource{{AwayFrom: new("az1"), AppliedStatus: "APPLIED"}},
+	}, nil)
+	if got, err := zones.Shifts(t.Context(), client, "arn"); err != nil || !cmp.Equal(got, []string{"az1", "az2"}) {
+		t.Errorf("got %v and %v", got, err)
+	}
+}
