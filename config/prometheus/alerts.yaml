@@ -36,6 +36,18 @@ spec:
           labels: {severity: info}
           annotations:
             summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} runs in other subnets than its rules give."
+        - alert: BerthChangeHeld
+          expr: berth_pool_held_change{reason=~"FactMissing|OtherPoolFailed"} == 1
+          for: 30m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} keeps its {{ $labels.what }} for {{ $labels.reason }}. Run berth status."
+        - alert: BerthNodesMissing
+          expr: berth_pool_nodes{state="joined"} < ignoring (state) berth_pool_nodes{state="desired"}
+          for: 30m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has fewer Ready nodes than it asks for."
         - alert: BerthSubnetShort
           expr: berth_subnet_addresses_needed{at="max_size"} > ignoring (at) berth_subnet_addresses_room
           for: 1h

@@ -59,7 +59,7 @@ func TestMain(m *testing.M) {
 
 // world is one test's cluster, cloud and manager, on the shared API server.
 type world struct {
-	*testing.T
+	testing.TB
 	*stack.Stack
 	cloud   *awsfake.Cloud
 	region  *awsfake.Region
@@ -84,7 +84,12 @@ type setting struct {
 func prepare(t *testing.T, s setting) *world {
 	t.Helper()
 	t.Parallel()
-	w := &world{T: t, Stack: s.stack, stop: func() {}}
+	return setUp(t, s)
+}
+
+func setUp(t testing.TB, s setting) *world {
+	t.Helper()
+	w := &world{TB: t, Stack: s.stack, stop: func() {}}
 	if w.Stack == nil {
 		var err error
 		w.Stack, err = apiServer()

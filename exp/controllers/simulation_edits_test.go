@@ -168,6 +168,7 @@ func (s *simulation) mendEdits() {
 	for _, subnet := range s.network.Private {
 		s.setFreeAddresses(subnet, 4000)
 	}
+	s.run(2 * simulatedPoll)
 	for _, pool := range s.pools {
 		s.editCluster(pool, func(spec *capa.ClusterSpec, _ *capa.ClusterStatus) { spec.IdentityRef = nil })
 		if s.besideCAPA {

@@ -34,6 +34,8 @@ var scenarios = map[string]scenario{
 	"crowded":    {pools: 300, clusters: 1, accounts: 1, foreignGroups: 3000},
 	"nodegroups": {pools: 300, clusters: 10, accounts: 1, nodegroups: true},
 	"fleet":      {pools: 3000, clusters: 100, accounts: 10},
+	"thousand":   {pools: 1000, clusters: 30, accounts: 3},
+	"huge":       {pools: 10000, clusters: 300, accounts: 30},
 }
 
 // controller is a program to measure.
@@ -48,6 +50,7 @@ type options struct {
 	moto       bool
 	idle       time.Duration
 	syncPeriod time.Duration
+	berthFlags string
 }
 
 func main() {
@@ -68,6 +71,7 @@ func run() error {
 	flag.BoolVar(&o.moto, "moto", false, "use moto in place of the stand-in (the scenario groups alone)")
 	flag.DurationVar(&o.idle, "idle", 2*time.Minute, "how long to watch the idle fleet")
 	flag.DurationVar(&o.syncPeriod, "sync-period", 10*time.Minute, "the controllers' --sync-period")
+	flag.StringVar(&o.berthFlags, "berth", "", "more `flags` for Berth, such as --drain-by-default")
 	flag.Parse()
 	controllers := []controller{{name: "berth"}}
 	if *peer != "" {

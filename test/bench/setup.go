@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -80,7 +81,7 @@ func measure(ctx context.Context, c controller, fleet scenario, o options) (r re
 }
 
 func (b *bench) describeManager(ctx context.Context, c controller, dir, endpoint string) (stack.Manager, error) {
-	m := stack.Manager{Command: b.stack.Berth(), Env: awsfake.Environ(endpoint)}
+	m := stack.Manager{Command: b.stack.Berth(strings.Fields(b.options.berthFlags)...), Env: awsfake.Environ(endpoint)}
 	if c.command != nil {
 		// A peer may insist on serving webhooks. None is registered, which can only make it faster.
 		certificate, key, err := cert.GenerateSelfSignedCertKey("localhost", nil, nil)

@@ -16,6 +16,7 @@ type cycle int
 
 const (
 	everyPoll cycle = 0
+	soon      cycle = 4
 	slow      cycle = 20
 	rare      cycle = 120
 	// never is for what only its epoch can change.
@@ -107,6 +108,12 @@ func (c *cache[V]) outdate(key string) {
 	if e := c.entries[key]; e != nil {
 		e.outdate()
 	}
+}
+
+func (c *cache[V]) has(key string) bool {
+	c.account.mu.Lock()
+	defer c.account.mu.Unlock()
+	return c.entries[key] != nil
 }
 
 // peek returns the last value read, of any age.

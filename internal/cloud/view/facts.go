@@ -146,6 +146,10 @@ func nodegroupCycle(nodegroup *eks.Nodegroup, groups string) cycle {
 	if nodegroup == nil {
 		return rare
 	}
+	// The coming of its Auto Scaling group has it read at once. Only a failure before that needs looking for.
+	if nodegroup.Status == eks.Creating && groups == "" {
+		return soon
+	}
 	return slowUnless(nodegroup.Status == eks.Creating || nodegroup.Status == eks.Updating ||
 		nodegroup.Status == eks.Deleting || nodegroup.Status == eks.Degraded)
 }

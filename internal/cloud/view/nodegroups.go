@@ -30,6 +30,14 @@ func (v *Visit) PutNodegroup(ctx context.Context, nodegroup *eks.Nodegroup) {
 	v.account.nodegroups.put(v, nodegroupKey(nodegroup.Cluster, nodegroup.Name), epoch, nodegroup)
 }
 
+// ExpectNoNodegroup spares the read of a name that was never read, and that no Auto Scaling group belongs to.
+func (v *Visit) ExpectNoNodegroup(ctx context.Context, cluster, name string) {
+	key := nodegroupKey(cluster, name)
+	if epoch, err := v.nodegroupEpoch(ctx, cluster, name); err == nil && epoch == "" && !v.account.nodegroups.has(key) {
+		v.account.nodegroups.put(v, key, "", nil)
+	}
+}
+
 // NodegroupChanged has a nodegroup read again.
 func (v *Visit) NodegroupChanged(cluster, name string) {
 	v.account.nodegroups.outdate(nodegroupKey(cluster, name))

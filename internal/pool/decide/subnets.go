@@ -87,6 +87,9 @@ func (d *decision) afterEdit(where placed, earlier *pool.SubnetRequest, running 
 	r.SubnetIDs, r.Filters, r.Zones, r.FailureDomains, r.Type = earlier.SubnetIDs, earlier.Filters, earlier.Zones, earlier.FailureDomains, earlier.Type
 	r.ExcludeZones, r.InstanceTypes, r.MinFreeAddresses = earlier.ExcludeZones, earlier.InstanceTypes, earlier.MinFreeAddresses
 	r.OnePerZone, r.MaxZones, r.MinZones = earlier.OnePerZone, earlier.MaxZones, 0
+	if held := d.want.Notes.Applied.HeldBack; held != nil && int(held.MinFreeAddresses) == earlier.MinFreeAddresses {
+		r.HeldBack = held.SubnetIDs
+	}
 	if r.PublicIP = earlier.PublicIP; earlier.Reservation != r.Reservation.ID {
 		// The earlier reservation kept the pool where it runs.
 		if r.Reservation = (placement.Reservation{}); earlier.Reservation != "" && len(d.zonesOf(running)) == 1 {

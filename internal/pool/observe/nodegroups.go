@@ -29,9 +29,12 @@ func (f *finder) findNodegroups(ctx context.Context) error {
 func (f *finder) findUnder(ctx context.Context, firstName string) error {
 	owner := f.desired.Owner
 	f.found = pool.Resources{Names: owner.NodegroupNames(firstName)}
-	for _, name := range f.found.Names {
+	for i, name := range f.found.Names {
 		if f.reads.Has(pool.FreshNodegroups) {
 			f.reader.NodegroupChanged(owner.EKSCluster, name)
+		} else if i > 0 && !f.found.Running() && f.desired.Notes.Nodegroup == "" {
+			// Only a move takes the second name, and this pool is new.
+			f.reader.ExpectNoNodegroup(ctx, owner.EKSCluster, name)
 		}
 		nodegroup, err := f.reader.Nodegroup(ctx, owner.EKSCluster, name)
 		switch {

@@ -59,6 +59,7 @@ type ResourceReader interface {
 	Objects(ctx context.Context, folder objectstore.Folder) (map[string]time.Time, error)
 
 	Nodegroup(ctx context.Context, cluster, name string) (*eks.Nodegroup, error)
+	ExpectNoNodegroup(ctx context.Context, cluster, name string)
 	NodegroupChanged(cluster, name string)
 	Update(ctx context.Context, nodegroup *eks.Nodegroup, id string) (eks.Update, error)
 	Role(ctx context.Context, name string) (noderole.Role, error)
