@@ -82,6 +82,11 @@ func TestDoctorBesideCAPA(t *testing.T) {
 	}
 	const hide, show = `[{"op": "move", "from": "%[1]splacement", "path": "%[1]shidden"}]`, `[{"op": "move", "from": "%[1]shidden", "path": "%[1]splacement"}]`
 
+	// The spec's own rules name the field that is hidden.
+	for _, kind := range doctor.PoolKinds {
+		s.kubectl(t, "patch", "crd", doctor.CRDName(kind), "--type=json", "-p",
+			`[{"op": "remove", "path": "/spec/versions/0/schema/openAPIV3Schema/properties/spec/x-kubernetes-validations"}]`)
+	}
 	crds(hide)
 	berth("", "doctor").want(t, 0, "Berth is not installed yet", "Berth runs 0 of 2 pools", "upgrade of CAPA would put its CRDs back")
 	s.setCAPAImage(t, "registry.example.com:5000/capa:v2.9.3@sha256:0")
