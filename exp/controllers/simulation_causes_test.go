@@ -97,7 +97,7 @@ func (s *simulation) checkCause(p *simulatedPool, call awsfake.Call) {
 		require(s.owed(p, owesUpgrade), "an upgrade that the nodegroup does not need")
 	case *autoscaling.TerminateInstanceInAutoScalingGroupInput:
 		shrinks := *input.ShouldDecrementDesiredCapacity && (s.owed(p, owesScaleIn) || p.autoscaled)
-		require(shrinks || s.owed(p, *input.InstanceId), "%s is terminated for no cause", *input.InstanceId)
+		require(deleting || shrinks || s.owed(p, *input.InstanceId), "%s is terminated for no cause", *input.InstanceId)
 		s.checkDrained(p, *input.InstanceId, "is terminated")
 	case *autoscaling.CompleteLifecycleActionInput:
 		require(*input.LifecycleHookName == pool.DrainHook, "another's hook is completed")

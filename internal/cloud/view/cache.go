@@ -53,6 +53,8 @@ type entry[V any] struct {
 	epoch string
 	// writes tells a read in flight that it may be out of date.
 	writes int
+	// settles is when reads stop lagging behind a write whose effect is not known.
+	settles time.Time
 }
 
 func newCache[V any](a *account, cycleOf func(value V, epoch string) cycle) *cache[V] {
@@ -107,6 +109,16 @@ func (c *cache[V]) outdate(key string) {
 	defer c.account.mu.Unlock()
 	if e := c.entries[key]; e != nil {
 		e.outdate()
+	}
+}
+
+// unsettle is outdate for a write that may have taken effect. A read that could lag behind it lasts only a poll.
+func (c *cache[V]) unsettle(key string) {
+	c.account.mu.Lock()
+	defer c.account.mu.Unlock()
+	if e := c.entries[key]; e != nil {
+		e.outdate()
+		e.settles = c.account.Clock.Now().Add(c.account.Settle())
 	}
 }
 
@@ -171,7 +183,11 @@ func (c *cache[V]) record(key string, e *entry[V], value V, err error, reader *V
 			a.announce(&e.topic, reader)
 		}
 	default:
-		if e.succeed(a, c.lifetime(key, value, e.epoch)) || !c.same(e.value, value) {
+		lifetime := c.lifetime(key, value, e.epoch)
+		if a.Clock.Now().Before(e.settles) {
+			lifetime = 0
+		}
+		if e.succeed(a, lifetime) || !c.same(e.value, value) {
 			a.announce(&e.topic, reader)
 		}
 		e.value, e.readAt = value, a.Clock.Now()

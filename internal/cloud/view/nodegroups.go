@@ -38,6 +38,11 @@ func (v *Visit) ExpectNoNodegroup(ctx context.Context, cluster, name string) {
 	}
 }
 
+// NodegroupMayHaveChanged follows a write that failed. The nodegroup is read again, until reads can no longer lag behind that.
+func (v *Visit) NodegroupMayHaveChanged(cluster, name string) {
+	v.account.nodegroups.unsettle(nodegroupKey(cluster, name))
+}
+
 // NodegroupChanged has a nodegroup read again.
 func (v *Visit) NodegroupChanged(cluster, name string) {
 	v.account.nodegroups.outdate(nodegroupKey(cluster, name))

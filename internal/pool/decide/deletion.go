@@ -8,10 +8,11 @@ import (
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
 )
 
-// deletion lets the pool go only when a fresh read shows nothing of it, and late
+// deletion takes the pool's nodes to be gone only when a fresh read says so, and late
 // enough for a resource that was made just before the deletion to have shown.
 func (d *decision) deletion() *pool.Obstacle {
 	settled := d.lasted("deletion", d.want.Settings.ReadLag)
+	confirming := pool.Wait(v1beta2.DeletingReason, "Confirming that nothing is left in AWS")
 	var obstacle *pool.Obstacle
 	switch templates := d.seen.Templates; {
 	case d.want.Nodegroup != nil && !d.want.Cluster.IsEKS():
@@ -20,6 +21,8 @@ func (d *decision) deletion() *pool.Obstacle {
 			d.want.Owner.Cluster, v1beta2.ManagedMachinePoolFinalizer)
 	case d.seen.Running():
 		return d.deleteNodes()
+	case !settled || !d.include(pool.Fresh):
+		return confirming
 	case templates.Err != nil:
 		return pool.AWSFailure(templates.Err)
 	case len(templates.Value) > 0:
@@ -28,11 +31,11 @@ func (d *decision) deletion() *pool.Obstacle {
 	case d.want.Nodegroup != nil:
 		obstacle = d.deleteRole()
 	}
-	if obstacle == nil && settled && d.include(pool.Fresh) {
+	if obstacle == nil {
 		obstacle = d.dropMachines()
 		d.plan.Gone = obstacle == nil
 	}
-	return cmp.Or(obstacle, pool.Wait(v1beta2.DeletingReason, "Confirming that nothing is left in AWS"))
+	return cmp.Or(obstacle, confirming)
 }
 
 // deleteNodes deletes the groups or nodegroups, under Drain once their nodes are drained.

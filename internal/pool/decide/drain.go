@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 	"time"
+	"slices"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/pool"
@@ -114,7 +115,15 @@ func (d *decision) answerHook(f *fleet) {
 
 // uncordon gives back the Nodes that Berth cordoned and is no longer ending.
 func (d *decision) uncordon(f *fleet) {
-	for _, n := range filter(f.staying(), func(n *node) bool { return n.draining() && n.step == "" }) {
+	spared := filter(f.staying(), func(n *node) bool { return n.draining() && n.step == "" })
+	if len(spared) > 0 {
+		// The plan counts on them, so the next node waits until they take pods again.
+		d.plan.Actions = slices.DeleteFunc(d.plan.Actions, func(action pool.Action) bool {
+			_, cordons := action.Operation.(pool.CordonNode)
+			return cordons
+		})
+	}
+	for _, n := range spared {
 		d.do(pool.Action{
 			Operation: pool.UncordonNode{Node: n.name()}, Summary: "Uncordon Node " + n.name(), Condition: v1beta2.NodesReadyCondition, Routine: true,
 			Event: &pool.Event{Reason: "DrainCancelled", Message: "Node " + n.name() + " stays, and takes pods again"},

@@ -186,9 +186,6 @@ func (d *decision) retire(f *fleet, going, staying *pool.Nodegroup, cause pool.C
 	case d.evicts() && len(going.Groups) < len(going.GroupNames) && !d.lasted(pool.Timer("unseen group "+going.Name), d.want.Settings.PollInterval):
 		d.include(pool.FreshGroups)
 		return pool.Wait(reason, "Berth is reading the instances of nodegroup %s, to drain them", going.Name)
-	case staying != nil && len(staying.Groups) > 0 && slices.ContainsFunc(f.staying(staying.Groups...), (*node).draining):
-		// The move was undone while they drained.
-		return pool.Wait(reason, "Berth is uncordoning the nodes of nodegroup %s, which stays", staying.Name)
 	case len(going.Groups) > 0 && !d.drainAll(f, filter(f.nodes, func(n *node) bool { return slices.Contains(going.Groups, n.group) && (!n.Leaving || n.Waiting) })):
 		return pool.Wait(reason, "Berth is draining the nodes of nodegroup %s before it deletes it; see the condition NodesReady", going.Name)
 	}

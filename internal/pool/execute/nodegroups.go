@@ -36,7 +36,7 @@ func (e *Executor) expect(ctx context.Context, nodegroup *eks.Nodegroup, status 
 func (e *Executor) createNodegroup(ctx context.Context, o pool.CreateNodegroup) Result {
 	created, err := eks.Create(ctx, e.AWS.EKS, o.Nodegroup)
 	if err != nil {
-		e.AWS.NodegroupChanged(o.Nodegroup.Cluster, o.Nodegroup.Name)
+		e.AWS.NodegroupMayHaveChanged(o.Nodegroup.Cluster, o.Nodegroup.Name)
 		return unless(busy, err)
 	}
 	return e.expect(ctx, created, created.Status)
@@ -58,7 +58,7 @@ func (e *Executor) startedUpdate(ctx context.Context, nodegroup *eks.Nodegroup, 
 		e.AWS.PutUpdate(started)
 	}
 	if err != nil || !started.Running {
-		e.AWS.NodegroupChanged(nodegroup.Cluster, nodegroup.Name)
+		e.AWS.NodegroupMayHaveChanged(nodegroup.Cluster, nodegroup.Name)
 		return unless(busy, err)
 	}
 	return e.expect(ctx, nodegroup, eks.Updating)
@@ -86,7 +86,7 @@ func (e *Executor) deleteNodegroup(ctx context.Context, o pool.DeleteNodegroup) 
 		return orOvertaken(err)
 	}
 	if err := eks.Delete(ctx, e.AWS.EKS, now); err != nil {
-		e.AWS.NodegroupChanged(now.Cluster, now.Name)
+		e.AWS.NodegroupMayHaveChanged(now.Cluster, now.Name)
 		return resultOf(err)
 	}
 	return e.expect(ctx, now, eks.Deleting)
