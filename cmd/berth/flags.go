@@ -12,7 +12,6 @@ import (
 	"golang.org/x/term"
 	"sigs.k8s.io/yaml"
 
-	"github.com/cluster-api-berth/berth/internal/cli/jsontree"
 	"github.com/cluster-api-berth/berth/internal/cli/terminal"
 )
 
@@ -90,7 +89,8 @@ func (o outputFlags) print(out io.Writer, value any, table func(*terminal.Page))
 }
 
 func printJSON(out io.Writer, value any) error {
-	encoder := json.NewEncoder(jsontree.Indenter{Out: out})
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
 }

@@ -2,6 +2,7 @@ package crdschema
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
@@ -12,8 +13,6 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
-
-	"github.com/cluster-api-berth/berth/internal/cli/jsontree"
 )
 
 // memo holds the values that have passed a check. The pools of a fleet share most of theirs.
@@ -81,8 +80,9 @@ func (p *parts) valid(ctx context.Context, spec map[string]any) bool {
 	}
 	field, whole := make([]byte, 0, 256), make([]byte, 0, 512)
 	for _, name := range slices.Sorted(maps.Keys(spec)) {
-		field = jsontree.Append(append(append(field[:0], name...), ':'), spec[name])
-		if !p.fields.passes(field, func() bool {
+		value, err := json.Marshal(spec[name])
+		field = append(append(append(field[:0], name...), ':'), value...)
+		if err != nil || !p.fields.passes(field, func() bool {
 			rules, hasRules := p.rules[name]
 			return p.values[name].Validate(spec[name]).IsValid() && (!hasRules || keeps(&rules, spec[name]))
 		}) {

@@ -87,9 +87,6 @@ func (d Document) parse(aliases *aliasBudget) (parsed, error) {
 	var result parsed
 	text := d.Text
 	if !d.isJSON {
-		if value, isSimple := parseSimple(d.Text); isSimple {
-			return parsed{value: value}, nil
-		}
 		source := bytes.ReplaceAll(d.Text, byteOrderMark, nil)
 		if bytes.Contains(source, []byte("%")) {
 			// A directive stands before its document's marker, so it ends up in the one before.

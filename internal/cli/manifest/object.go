@@ -13,10 +13,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	kjson "sigs.k8s.io/json"
 
 	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/capa"
-	"github.com/cluster-api-berth/berth/internal/cli/jsontree"
 )
 
 const machinePoolKind = "MachinePool"
@@ -201,7 +201,11 @@ func decodeSpec[Spec any](fields map[string]any, meta *metav1.ObjectMeta) (*Spec
 }
 
 func decodeInto(fields map[string]any, target any) error {
-	return plainDecodeError(jsontree.Decode(fields, target))
+	text, err := json.Marshal(fields)
+	if err != nil {
+		return err
+	}
+	return plainDecodeError(kjson.UnmarshalCaseSensitivePreserveInts(text, target))
 }
 
 // plainDecodeError speaks of YAML's types, not Go's.
@@ -216,7 +220,7 @@ func plainDecodeError(err error) error {
 	if !known {
 		want = "a whole number"
 	}
-	path := slices.DeleteFunc(strings.Split(mismatch.Field, "."), func(step string) bool { return step == "Description" })
+	path := slices.DeleteFunc(strings.Split(mismatch.Field, "."), func(step string) bool { return step == "Description" || step == "PoolSpec" || step == "PoolStatus" })
 	return fmt.Errorf("%s: want %s, not this %s", strings.Join(path, "."), want, mismatch.Value)
 }
 

@@ -2,8 +2,8 @@ package decide
 
 import (
 	"cmp"
-	"time"
 	"slices"
+	"time"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/pool"
