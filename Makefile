@@ -55,6 +55,10 @@ apidiff: $(TOOLS_BIN)/apidiff ## Fail if the exported Go API breaks that of comm
 test: ## Run the unit and API-server tests (PKG=./pkg/... narrows them)
 	assets=$$(hack/install.sh envtest); KUBEBUILDER_ASSETS=$$assets go test $(TESTFLAGS) $(PKG)
 
+.PHONY: test-race
+test-race: ## Run the controllers' tests under the race detector
+	$(MAKE) --no-print-directory test PKG='./exp/controllers ./internal/cloud/... ./internal/workload' TESTFLAGS='$(TESTFLAGS) -race -timeout 30m'
+
 .PHONY: e2e
 e2e: build $(TOOLS_BIN)/clusterctl $(TOOLS_BIN)/cluster-api ## Run bin/berth with moto, clusterctl and Cluster API's manager
 	go test -tags e2e -count=1 -p 1 -timeout 20m $(TESTFLAGS) ./test/contract ./test/e2e

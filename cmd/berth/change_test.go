@@ -138,6 +138,12 @@ func TestAPlanOfChange(t *testing.T) {
 		planChange(t, group, next).want(t, 0, "1 pool changes, 4 of 4 nodes replaced.", "4 of 4 nodes replaced, not drained", "instanceType: m6i.large -> m6i.xlarge")
 		planChange(t, group, next, "--drain-by-default").want(t, 0, "replaced, drained first", "Drain and replace 4 nodes")
 	})
+	t.Run("a capacity reservation", func(t *testing.T) {
+		next := edited(t, group, "m6i.large", "m6i.large, capacityReservationId: cr-1")
+		berth(next, "plan", "-f", "-").want(t, 0, "Unverified", "capacity reservation cr-1")
+		described := "\n---\n" + `{"CapacityReservations": [{"CapacityReservationId": "cr-1", "AvailabilityZone": "eu-west-1b"}]}`
+		berth(next+described, "explain", "hands", "-f", "-").want(t, 0, "OutsideReservation: its zone is not eu-west-1b")
+	})
 	t.Run("a refusal needs no base", func(t *testing.T) {
 		local := edited(t, farmGroup(region+", network: {subnets: [{id: subnet-l, availabilityZone: eu-west-1-x-1a, zoneType: local-zone}]}", "subnets: [{id: subnet-l}]"),
 			"m6i.large", "m6i.large, enclaveOptions: {enabled: true}")

@@ -39,6 +39,7 @@ func addPlanFlags(command *cobra.Command) *planFlags {
 	f.podAddresses = addChoice(command, "pod-addresses", "", "how pods get addresses, in place of what the clusters say", "",
 		string(forecast.NodesOnly), string(forecast.SecondaryAddresses), string(forecast.Prefixes))
 	set.BoolVar(&f.manager.DrainByDefault, "drain-by-default", false, "plan for a manager that has this flag")
+	set.BoolVar(&f.manager.MachinesByDefault, "machines-by-default", false, "plan for a manager that has this flag")
 	set.BoolVar(&f.manager.CreateNodeRoles, "create-node-roles", false, "plan for a manager that has this flag")
 	set.BoolVar(&f.manager.AllowAdditionalRolePolicies, "allow-additional-role-policies", false, "plan for a manager that has this flag")
 	return f

@@ -24,11 +24,13 @@ var ec2Lists = []struct {
 	{"InstanceTypeOfferings", []string{"InstanceType", "Location"}},
 	{"InstanceTypes", []string{"InstanceType"}},
 	{"Vpcs", []string{"VpcId"}},
+	{"CapacityReservations", []string{"CapacityReservationId"}},
 }
 
 // Description is one snapshot, or what one command printed.
 type Description struct {
 	network.Description
+	CapacityReservations []types.CapacityReservation `json:",omitempty"`
 	// Snapshot is empty unless `berth snapshot` recorded it.
 	Snapshot Snapshot `json:",omitzero"`
 	File     string   `json:"-"`

@@ -20,6 +20,8 @@ type Reported struct {
 	Zones         []placement.Zone
 	Offerings     map[string][]string
 	InstanceTypes map[string]network.InstanceType
+	// ReservationZones holds the name or id of each capacity reservation's zone.
+	ReservationZones map[string]string
 	// AllInstanceTypes says that a type which is absent does not exist.
 	AllInstanceTypes bool
 	// Exhaustive says that a subnet which is absent does not exist.

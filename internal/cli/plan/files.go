@@ -20,7 +20,7 @@ const oldSnapshot = 30 * 24 * time.Hour
 
 // described is one description, converted once.
 type described struct {
-	Reported
+	facts Reported
 	*manifest.Description
 	// holds has the ids of its subnets and their VPCs.
 	holds map[string]bool
@@ -28,13 +28,13 @@ type described struct {
 
 // isSnapshot says that the description ties zones to subnets, and so to one account.
 func (d *described) isSnapshot() bool {
-	return d.Snapshot.Account != "" || len(d.Reported.Subnets) > 0 && len(d.Reported.Zones)+len(d.Reported.Offerings) > 0
+	return d.Snapshot.Account != "" || len(d.facts.Subnets) > 0 && len(d.facts.Zones)+len(d.facts.Offerings) > 0
 }
 
 func (d *described) has(cluster *manifest.Cluster) bool {
 	declared := translate.Facts(cluster.Infrastructure)
 	return d.holds[declared.VPCID] || slices.ContainsFunc(declared.Declared, func(s placement.DeclaredSubnet) bool { return d.holds[s.ID] }) ||
-		declared.VPCID == "" && cluster.Cluster != nil && network.VPCTagged(d.Reported.Subnets, OwnedTag(cluster), "owned") != ""
+		declared.VPCID == "" && cluster.Cluster != nil && network.VPCTagged(d.facts.Subnets, OwnedTag(cluster), "owned") != ""
 }
 
 // FromFiles serves descriptions, which may span accounts and regions. Zone names and offerings differ
@@ -43,19 +43,23 @@ func FromFiles(descriptions []manifest.Description) Source {
 	all := make([]*described, len(descriptions))
 	var shared Reported
 	shared.InstanceTypes = map[string]network.InstanceType{}
+	shared.ReservationZones = map[string]string{}
 	seen := map[string]bool{}
 	for i := range descriptions {
 		source := &descriptions[i].Description
-		d := &described{Description: &descriptions[i], holds: map[string]bool{}, Reported: Reported{
+		d := &described{Description: &descriptions[i], holds: map[string]bool{}, facts: Reported{
 			Subnets: source.ReportedSubnets(), Zones: source.Zones(), Offerings: source.Offerings(),
 		}}
-		for _, subnet := range d.Reported.Subnets {
+		for _, subnet := range d.facts.Subnets {
 			if d.holds[subnet.ID], d.holds[subnet.VPCID] = true, true; !seen[subnet.ID] {
 				seen[subnet.ID], shared.Subnets = true, append(shared.Subnets, subnet)
 			}
 		}
 		for name, hardware := range source.InstanceTypeFacts() {
 			shared.InstanceTypes[name] = hardware
+		}
+		for _, reservation := range descriptions[i].CapacityReservations {
+			shared.ReservationZones[aws.ToString(reservation.CapacityReservationId)] = aws.ToString(cmp.Or(reservation.AvailabilityZoneId, reservation.AvailabilityZone))
 		}
 		all[i], shared.RouteTables = d, append(shared.RouteTables, source.Routes()...)
 	}
@@ -80,10 +84,10 @@ func FromFiles(descriptions []manifest.Description) Source {
 func withZones(reported Reported, descriptions []*described, region string) Reported {
 	nameOf, regionOf := map[string]string{}, map[string]string{}
 	for _, d := range descriptions {
-		for _, subnet := range d.Reported.Subnets {
+		for _, subnet := range d.facts.Subnets {
 			nameOf[subnet.ZoneID] = subnet.Zone
 		}
-		for i, zone := range d.Reported.Zones {
+		for i, zone := range d.facts.Zones {
 			nameOf[zone.ID], regionOf[zone.Name] = zone.Name, aws.ToString(d.AvailabilityZones[i].RegionName)
 		}
 		reported.AllInstanceTypes = reported.AllInstanceTypes || len(d.Description.InstanceTypes) > 0 && slices.Contains(d.Snapshot.Regions, region)
@@ -103,12 +107,12 @@ func withZones(reported Reported, descriptions []*described, region string) Repo
 	fileOf := map[string]string{}
 	var disputed []string
 	for _, d := range descriptions {
-		for _, zone := range d.Reported.Zones {
+		for _, zone := range d.facts.Zones {
 			if !elsewhere(zone.Name) && !slices.Contains(reported.Zones, zone) {
 				reported.Zones = append(reported.Zones, zone)
 			}
 		}
-		for instanceType, offered := range d.Reported.Offerings {
+		for instanceType, offered := range d.facts.Offerings {
 			var zones []string
 			for _, zone := range offered {
 				if !elsewhere(zone) {
@@ -138,8 +142,8 @@ func zoneConflict(descriptions []*described, elsewhere func(zone string) bool) s
 	type claim struct{ id, file string }
 	claims := map[string]claim{}
 	for _, d := range descriptions {
-		zones := slices.Clone(d.Reported.Zones)
-		for _, subnet := range d.Reported.Subnets {
+		zones := slices.Clone(d.facts.Zones)
+		for _, subnet := range d.facts.Subnets {
 			zones = append(zones, placement.Zone{Name: subnet.Zone, ID: subnet.ZoneID})
 		}
 		for _, zone := range zones {

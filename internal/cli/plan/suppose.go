@@ -22,7 +22,7 @@ import (
 )
 
 // Manager holds those of the manager's flags that change what it does with a pool.
-type Manager struct{ DrainByDefault, CreateNodeRoles, AllowAdditionalRolePolicies bool }
+type Manager struct{ DrainByDefault, MachinesByDefault, CreateNodeRoles, AllowAdditionalRolePolicies bool }
 
 func objectsOf(p *manifest.Pool) *translate.Objects {
 	cluster := p.Cluster
@@ -43,6 +43,7 @@ func (input *Input) translate(p *manifest.Pool, objects *translate.Objects) *poo
 	settings := pool.DefaultSettings()
 	settings.DrainByDefault, settings.CreateNodeRoles, settings.AllowAdditionalRolePolicies =
 		input.Manager.DrainByDefault, input.Manager.CreateNodeRoles, input.Manager.AllowAdditionalRolePolicies
+	settings.MachinesByDefault = input.Manager.MachinesByDefault
 	desired := translate.Desired(objects, settings)
 	desired.Owner.Namespace, desired.Deleting = p.Namespace, desired.Deleting || p.Deleted
 	desired.Cluster.Provisioned, desired.Cluster.Status.Ready = true, true
@@ -116,6 +117,10 @@ func (s supposition) ImageInParameter(ctx context.Context, name string) (lookup.
 
 func (supposition) SecurityGroupIDs(_ context.Context, _ string, filters []infrav1.Filter) ([]string, error) {
 	return []string{"(filters " + digest.Of(filters)[:8] + ")"}, nil
+}
+
+func (s supposition) ReservationZone(_ context.Context, id string) (string, error) {
+	return s.network.reported.ReservationZones[id], nil
 }
 
 func (supposition) CredentialsRenew(context.Context) (time.Time, error) { return time.Time{}, nil }

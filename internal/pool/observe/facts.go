@@ -20,8 +20,8 @@ func Facts(ctx context.Context, reader FactReader, desired *pool.Desired, resour
 		reader.WantRecentFacts()
 	}
 	desired = desired.WithExternalTemplate(resources)
-	if reservations, knows := reader.(ReservationReader); knows && desired.Request.Reservation.ID != "" {
-		facts.ReservationZone = required(reservations.ReservationZone(ctx, desired.Request.Reservation.ID))
+	if id := desired.Request.Reservation.ID; id != "" {
+		facts.ReservationZone = required(reader.ReservationZone(ctx, id))
 	}
 	vpcID := desired.Cluster.Network.VPCID
 	if reported, err := reader.Network(ctx, desired.Cluster.Network, desired.Request); err != nil {

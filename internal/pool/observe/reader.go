@@ -29,12 +29,9 @@ type FactReader interface {
 	NewestImage(ctx context.Context, query lookup.ImageQuery) (lookup.Image, error)
 	ImageInParameter(ctx context.Context, name string) (lookup.Image, error)
 	SecurityGroupIDs(ctx context.Context, vpcID string, filters []v1beta2.Filter) ([]string, error)
-	CredentialsRenew(ctx context.Context) (time.Time, error)
-}
-
-// ReservationReader is a FactReader that also knows capacity reservations.
-type ReservationReader interface {
+	// ReservationZone returns nothing if it cannot tell.
 	ReservationZone(ctx context.Context, id string) (string, error)
+	CredentialsRenew(ctx context.Context) (time.Time, error)
 }
 
 // ResourceReader answers for what pools own. A *view.Visit is one, and documents the methods.

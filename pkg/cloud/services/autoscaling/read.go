@@ -115,7 +115,7 @@ func groupOf(described *types.AutoScalingGroup) Group {
 }
 
 // LaunchFailure returns Auto Scaling's words if the group's last finished
-// launch failed, and else nothing.
+// launch failed, and else nothing. It does not tell zones apart.
 func LaunchFailure(ctx context.Context, client Client, group string) (string, error) {
 	const recent = 100
 	output, err := client.DescribeScalingActivities(ctx, &sdk.DescribeScalingActivitiesInput{
