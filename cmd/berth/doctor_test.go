@@ -55,6 +55,11 @@ func TestDoctor(t *testing.T) {
 	do(s.Client.Patch(ctx, s.cluster.Cluster, patch(`[{"op": "add", "path": "/metadata/annotations", "value": {"`+infrav1.ExcludeZonesAnnotation+`": "us-east-1a"}}]`)))
 	berth("", "doctor", "--live").want(t, 0, "team/group runs in subnet-", "(Hold)", "Fix: name its present subnets")
 
+	s.kubectl(t, "delete", "crd", doctor.CRDName(infrav1.AWSPoolMachineKind))
+	berth("", "doctor").want(t, 0, "crds warning the CRD of AWSPoolMachine is not installed")
+	s.kubectl(t, "-n", "team", "patch", "awsmachinepool", "group", "--type=merge", "-p", `{"spec": {"machines": true}}`)
+	berth("", "doctor").want(t, exitFailed, "crds problem the CRD of AWSPoolMachine is not installed")
+
 	// CAPA's gate and CRD come back with no webhooks, and there is other trouble.
 	do(s.Client.Patch(ctx, s.cluster.Infrastructure, patch(`[{"op": "add", "path": "/spec/identityRef", "value": {"kind": "AWSClusterRoleIdentity", "name": "gone"}}]`)))
 	do(s.Client.Patch(ctx, capa, patch(`[{"op": "remove", "path": "/spec/template/spec/containers/0/args"}]`)))

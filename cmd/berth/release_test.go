@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -35,7 +36,8 @@ func (s capaSite) buildWithBerth(t *testing.T, pools ...client.Object) {
 	manager := must(s.StartManager(ctx, stack.Manager{Command: command, Env: awsfake.Environ(os.Getenv("AWS_ENDPOINT_URL"))}))(t)
 	check(t, stack.Wait(ctx, time.Minute, func() error {
 		ready := s.kubectl(t, "-n", "team", "get", "awsmachinepools,awsmanagedmachinepools", "-o", `jsonpath={range .items[*]}{.metadata.name}={.status.ready} {end}`)
-		if strings.Count(ready, "=true") < len(pools) {
+		machines := s.kubectl(t, "-n", "team", "get", "awspoolmachines", "-o", "name")
+		if strings.Count(ready, "=true") < len(pools) || machines == "" {
 			return errors.New(ready + manager.Tail(10))
 		}
 		return nil
@@ -50,7 +52,7 @@ func TestRelease(t *testing.T) {
 	ctx, region := t.Context(), s.cloud.Default()
 	groups := autoscaling.NewFromConfig(s.cloud.Config())
 	plain, named, lookedUp, narrow := stack.NewPool("plain"), stack.NewPool("named"), stack.NewPool("looked-up"), stack.NewPool("narrow")
-	plain.Spec.AdditionalTags = map[string]string{"team": "a"}
+	plain.Spec.AdditionalTags, plain.Spec.Machines = map[string]string{"team": "a"}, new(true)
 	plain.Spec.AWSLaunchTemplate.InstanceMetadataOptions = &infrav1.InstanceMetadataOptions{HTTPTokens: "required"}
 	named.Spec.AWSLaunchTemplate.Name = "own-name"
 	lookedUp.Spec.AWSLaunchTemplate.AMI = infrav1.AMIReference{EKSLookupType: infrav1.AmazonLinux2023}
@@ -95,6 +97,8 @@ func TestRelease(t *testing.T) {
 		{lookedUp, `{"awsLaunchTemplate": {"ami": null}}`, `{}`, exitFailed, "another image than"},
 		{lookedUp, `{"refreshPreferences": {"disable": true}}`, `{}`, 0, "start no refresh"},
 		{imageless, `{"awsLaunchTemplate": {"id": "lt-1", "versionNumber": 1, "instanceType": null}}`, `{}`, exitFailed, "lt-1, which was made elsewhere"},
+		{lookedUp, `{"awsLaunchTemplate": {"publicIP": false}}`, `{}`, exitFailed, "relies on awsLaunchTemplate.publicIP"},
+		{bare, `{"instanceTypes": ["m5.large", "t3.large"]}`, `{"instanceTypes": null}`, exitFailed, "relies on instanceTypes"},
 		{bare, `{"amiVersion": "1.33.0-29990101"}`, `{"amiVersion": null}`, exitFailed, "would change its release"},
 	} {
 		check(t, s.Client.Patch(ctx, c.pool, stack.MergePatch(`{"spec": %s}`, c.edit)))
@@ -110,9 +114,20 @@ func TestRelease(t *testing.T) {
 		release("plain --dry-run --skip-check=rollout").want(t, 0, "kubectl uncordon")
 		check(t, s.Client.Status().Patch(ctx, plain, stack.MergePatch(`{"status": {"nodes": null, "conditions": null}}`)))
 	}
-	check(t, s.Client.Status().Patch(ctx, plain, stack.MergePatch(`{"status": {"infrastructureMachineKind": "AWSPoolMachine"}}`)))
-	release("plain").want(t, exitFailed, "set spec.machines to false")
-	check(t, s.Client.Status().Patch(ctx, plain, stack.MergePatch(`{"status": {"infrastructureMachineKind": null}}`)))
+	// Nothing here plays Cluster API, so one Machine is made by hand.
+	machine := &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{
+		Namespace: "team", Name: strings.Fields(s.kubectl(t, "-n", "team", "get", "awspoolmachines", "-o", "jsonpath={.items[*].metadata.name}"))[0],
+		Labels: map[string]string{clusterv1.MachinePoolNameLabel: "plain"}, Finalizers: []string{clusterv1.MachineFinalizer},
+	}}
+	machine.Spec = clusterv1.MachineSpec{
+		ClusterName: s.cluster.Name, Bootstrap: clusterv1.Bootstrap{DataSecretName: new("")},
+		InfrastructureRef: clusterv1.ContractVersionedObjectReference{APIGroup: infrav1.GroupVersion.Group, Kind: infrav1.AWSPoolMachineKind, Name: machine.Name},
+	}
+	doomed := machine.DeepCopy()
+	check(t, errors.Join(s.Client.Create(ctx, doomed), s.Client.Delete(ctx, doomed)))
+	release("plain").want(t, exitFailed, "Machine "+machine.Name+" is being deleted", "nothing was changed")
+	check(t, errors.Join(s.Client.Patch(ctx, doomed, stack.MergePatch(`{"metadata": {"finalizers": null}}`)), s.Client.Create(ctx, machine)))
+	release("plain --patch").want(t, exitFailed, "Releasing removes them and leaves their nodes", "a patch in Git cannot make that repair")
 	release("bare --patch").want(t, exitFailed, "removes the lifecycle hook berth-drain", "a patch in Git cannot make that repair")
 	bareGroup := *region.Nodegroup(s.cluster.EKSName, "team_bare").Resources.AutoScalingGroups[0].Name
 	check(t, s.Client.Patch(ctx, custom, stack.MergePatch(`{"spec": {"scaling": {"minSize": null}}}`)))
@@ -170,6 +185,10 @@ func TestRelease(t *testing.T) {
 	}
 	if slices.ContainsFunc(region.Hooks(bareGroup), func(hook astypes.LifecycleHook) bool { return *hook.LifecycleHookName == "berth-drain" }) {
 		t.Error("the nodegroup still has Berth's hook")
+	}
+	if left := s.kubectl(t, "-n", "team", "get", "machines,awspoolmachines", "-o", "name") +
+		s.kubectl(t, "-n", "team", "get", "awsmachinepool/plain", "-o", "jsonpath={.status.infrastructureMachineKind}"); left != "" {
+		t.Errorf("the release left %s", left)
 	}
 	hooks := region.Hooks("plain")
 	if diff := cmp.Diff(

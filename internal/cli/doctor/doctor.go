@@ -17,7 +17,7 @@ import (
 
 // Site is what was read of a management cluster.
 type Site struct {
-	// CRDs holds the installed CRDs of the pool kinds.
+	// CRDs holds the installed CRDs of Berth's kinds.
 	CRDs     []apiextensionsv1.CustomResourceDefinition
 	Webhooks []handover.Configuration
 	// Providers holds the Deployments of Cluster API providers.
@@ -73,7 +73,7 @@ func Examine(site *Site) Report {
 		name, clear string
 		run         func(*Site) []Finding
 	}{
-		{"crds", "both pool CRDs have Berth's fields, and store v1beta2 alone", checkCRDs},
+		{"crds", "the CRDs have Berth's fields, and store v1beta2 alone", checkCRDs},
 		{"webhooks", "CAPA's webhooks do not get in the way of Berth's pools", checkWebhooks},
 		{"controllers", "Berth's manager is up, and no pool has two controllers", checkControllers},
 		{"handover", site.shares(), checkHandOver},

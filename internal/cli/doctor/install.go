@@ -8,10 +8,12 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/cli/crdschema"
+	"github.com/cluster-api-berth/berth/internal/cli/manifest"
 	"github.com/cluster-api-berth/berth/internal/pool/ownership"
 )
 
@@ -23,13 +25,13 @@ const (
 // PoolKinds are the kinds that Berth and CAPA both define.
 var PoolKinds = []string{infrav1.AWSMachinePoolKind, infrav1.AWSManagedMachinePoolKind}
 
-// CRDName returns the name of a pool kind's CRD.
+// CRDName returns the name of the CRD of one of Berth's kinds.
 func CRDName(kind string) string { return strings.ToLower(kind) + "s." + infrav1.GroupVersion.Group }
 
 // checkCRDs expects Berth's CRDs only once Berth is installed.
 func checkCRDs(site *Site) []Finding {
 	if site.installed() {
-		return site.CRDFindings()
+		return append(site.CRDFindings(), checkMachineCRD(site)...)
 	}
 	findings := []Finding{finding(Skipped, "install Berth's components, and run this again", "Berth is not installed yet, so only the stored versions were checked")}
 	for i := range site.CRDs {
@@ -56,15 +58,32 @@ func (s *Site) installed() bool {
 func (s *Site) CRDFindings() []Finding {
 	var findings []Finding
 	for _, kind := range PoolKinds {
-		at := slices.IndexFunc(s.CRDs, func(crd apiextensionsv1.CustomResourceDefinition) bool { return crd.Name == CRDName(kind) })
-		own, err := crdschema.Definition(kind)
-		switch {
-		case err != nil:
-			findings = append(findings, finding(Problem, "build berth again", "%v", err))
-		case at < 0:
-			findings = append(findings, finding(Problem, "install Berth's components", "the CRD of %s is not installed", kind))
-		default:
-			findings = append(findings, checkCRD(kind, &s.CRDs[at], own)...)
+		findings = append(findings, s.findingsOfCRD(kind)...)
+	}
+	return findings
+}
+
+func (s *Site) findingsOfCRD(kind string) []Finding {
+	at := slices.IndexFunc(s.CRDs, func(crd apiextensionsv1.CustomResourceDefinition) bool { return crd.Name == CRDName(kind) })
+	switch own, err := crdschema.Definition(kind); {
+	case err != nil:
+		return []Finding{finding(Problem, "build berth again", "%v", err)}
+	case at < 0:
+		return []Finding{finding(Problem, "install Berth's components", "the CRD of %s is not installed", kind)}
+	default:
+		return checkCRD(kind, &s.CRDs[at], own)
+	}
+}
+
+// checkMachineCRD only warns while no pool has Machines, since the others run without that CRD.
+func checkMachineCRD(site *Site) []Finding {
+	findings := site.findingsOfCRD(infrav1.AWSPoolMachineKind)
+	needed := slices.ContainsFunc(site.Objects.Pools, func(pool manifest.Pool) bool {
+		return pool.Group != nil && (ptr.Deref(pool.Group.Spec.Machines, false) || pool.Group.Status.InfrastructureMachineKind == infrav1.AWSPoolMachineKind)
+	})
+	for i := range findings {
+		if findings[i].Fix = "apply Berth's CRDs. No pool can have Machines until then"; !needed {
+			findings[i].Status = Warning
 		}
 	}
 	return findings

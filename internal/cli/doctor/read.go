@@ -14,6 +14,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/capa"
 	"github.com/cluster-api-berth/berth/internal/cli/manifest"
 	"github.com/cluster-api-berth/berth/internal/cli/stored"
@@ -23,7 +24,7 @@ import (
 // Read fills in all of a Site but what comes from AWS. It reads no Secret.
 func Read(ctx context.Context, cluster *stored.Cluster, namespace string) (*Site, error) {
 	site := &Site{Identities: map[[2]string]string{}, stored: map[[3]string]*unstructured.Unstructured{}}
-	for _, kind := range PoolKinds {
+	for _, kind := range append([]string{infrav1.AWSPoolMachineKind}, PoolKinds...) {
 		crd := schema.GroupKind{Group: apiextensionsv1.GroupName, Kind: "CustomResourceDefinition"}
 		if err := appendAll(ctx, cluster, &site.CRDs, crd, client.MatchingFields{"metadata.name": CRDName(kind)}); err != nil {
 			return nil, err

@@ -73,6 +73,9 @@ func (r *Release) review(ctx context.Context, site *doctor.Site, pool *Pool) (*r
 		v.refuse("see `berth doctor`, and the manual's page on switching from CAPA", "CAPA would not be its one controller: %s", why)
 	}
 	v.reviewRollout(slices.Contains(r.Skip, CheckRollout))
+	if err := v.reviewMachines(ctx, r.Client, slices.Contains(r.Skip, CheckRollout)); err != nil {
+		return nil, fmt.Errorf("reading the Machines of %s: %w", pool.Key(), err)
+	}
 	if err := v.run(ctx); err != nil {
 		return nil, live.Failure(region, err)
 	}
@@ -183,6 +186,11 @@ func (r *Release) finish(ctx context.Context, site *doctor.Site, checked *Pool) 
 	if len(v.status) > 0 {
 		if err := r.Client.Status().Patch(ctx, object, patch{Status: v.status}.ifUnchanged(object)); err != nil {
 			return fmt.Errorf("repairing its status: %w", err)
+		}
+	}
+	if v.retire {
+		if err := v.retireMachines(ctx, r.Client); err != nil {
+			return fmt.Errorf("removing its Machines: %w", err)
 		}
 	}
 	for _, group := range v.hooked {

@@ -42,6 +42,8 @@ type review struct {
 	scaling     *infrav1.Scaling
 	// hooked names the groups that have Berth's lifecycle hook.
 	hooked []string
+	// retire says that the pool has Berth's Machines.
+	retire bool
 }
 
 func newReview(site *doctor.Site, pool *Pool, clients *awsclient.Clients) *review {
@@ -80,6 +82,11 @@ func (v *review) run(ctx context.Context) error {
 		v.refuse(keepWithBerth, "it runs the launch template %s, which was made elsewhere. CAPA would make one of its own, or change that one", id)
 		return nil
 	}
+	if _, set, _ := unstructured.NestedBool(v.Object.Object, "spec", "awsLaunchTemplate", "publicIP"); set {
+		v.refuse("remove that field, and let Berth apply the change. Otherwise "+keepWithBerth,
+			"it relies on awsLaunchTemplate.publicIP. CAPA would write a template version without it, and new nodes would follow their subnet")
+		return nil
+	}
 	if v.Group != nil {
 		return v.reviewGroup(ctx)
 	}
@@ -91,7 +98,7 @@ func isProblem(f doctor.Finding) bool { return f.Status == doctor.Problem }
 func (v *review) refused() bool { return slices.ContainsFunc(v.findings, isProblem) }
 
 func (v *review) repairsInCluster() bool {
-	return len(v.status)+len(v.hooked) > 0 || v.annotations[appliedTags] != nil
+	return v.retire || len(v.status)+len(v.hooked) > 0 || v.annotations[appliedTags] != nil
 }
 
 // repairStatus sets a field of the status, or removes it for an empty value.

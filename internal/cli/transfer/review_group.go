@@ -13,7 +13,6 @@ import (
 
 	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/capa"
-	"github.com/cluster-api-berth/berth/internal/pool"
 	"github.com/cluster-api-berth/berth/internal/pool/ownership"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
 )
@@ -22,10 +21,6 @@ import (
 const podSubnetTag, podSubnetValue = "sigs.k8s.io/cluster-api-provider-aws/association", "secondary"
 
 func (v *review) reviewGroup(ctx context.Context) error {
-	if v.Group.Status.InfrastructureMachineKind == infrav1.AWSPoolMachineKind || pool.NotesIn(v.Object.GetAnnotations()).Applied.Machines {
-		v.refuse("set spec.machines to false, which leaves the nodes as they are, and run this again when the Machines are gone",
-			"it has Berth's Machines. CAPA would not tend them, and to delete one later would drain and delete its Node")
-	}
 	names := v.owner.GroupNames()
 	groups, err := autoscaling.Read(ctx, v.aws.AutoScaling, names[:])
 	if err != nil {

@@ -15,6 +15,9 @@ import (
 )
 
 func (v *review) reviewNodegroup(ctx context.Context) error {
+	if types := v.Nodegroup.Spec.InstanceTypes; len(types) > 0 {
+		v.refuse(keepWithBerth, "it relies on instanceTypes. If CAPA ever built its nodegroup again, that would have EKS's default type in place of %s", strings.Join(types, ", "))
+	}
 	nodegroup, err := v.findNodegroup(ctx)
 	if nodegroup == nil {
 		return err

@@ -15,14 +15,18 @@ const drainHook = pool.DrainHook
 
 // reviewRollout refuses while Berth is replacing or draining nodes. CAPA would end the surge undrained, and uncordon nothing.
 func (v *review) reviewRollout(skip bool) {
-	switch work := v.workUnderWay(); {
-	case work == "":
-	case skip:
-		v.warn("%s. CAPA may end nodes undrained; run `kubectl uncordon` on those that stay", work)
-	default:
-		v.refuse("wait with `berth status "+v.Key()+" --wait`, or undo the edit. If Berth's manager is gone for good, add --skip-check="+CheckRollout,
-			"%s, and CAPA would not finish that", work)
+	if work := v.workUnderWay(); work != "" {
+		v.reportWork(work, skip)
 	}
+}
+
+func (v *review) reportWork(work string, skip bool) {
+	if skip {
+		v.warn("%s. CAPA may end nodes undrained; run `kubectl uncordon` on those that stay", work)
+		return
+	}
+	v.refuse("wait with `berth status "+v.Key()+" --wait`, or undo the edit. If Berth's manager is gone for good, add --skip-check="+CheckRollout,
+		"%s, and CAPA would not finish that", work)
 }
 
 func (v *review) workUnderWay() string {
