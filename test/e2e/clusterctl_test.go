@@ -61,6 +61,7 @@ func TestClusterctlFromInstallToMoveAndDelete(t *testing.T) {
 	generate("managed", "eks", "POOL_ZONES=us-east-1a,us-east-1b")
 	generate("classy", "topology", "POOL_ZONES=us-east-1c", "POOL_SUBNET_TYPE=public")
 	generate("classy-eks", "eks-topology", "POOL_ZONES=us-east-1b")
+	first.kubectl(t, "patch", "awsmachinepool", "plain-workers", "--type=merge", "-p", `{"spec": {"machines": true}}`)
 	running(t, first.Stack, "default", 4)
 	placed("classy-eks", network.Private[1])
 	placed("plain", network.Private...)
@@ -77,6 +78,7 @@ func TestClusterctlFromInstallToMoveAndDelete(t *testing.T) {
 		t.Errorf("clusterctl describe does not show the pool:\n%s", description)
 	}
 
+	machines, nodes := machinesWithNodes(t, first), first.kubectl(t, "get", "nodes", "-o", nodeStates)
 	forgetShim(t, first)
 	cloud.TakeCalls()
 	r.clusterctl(t, nil, "move", "--kubeconfig="+first.Kubeconfig, "--to-kubeconfig="+second.Kubeconfig, "--namespace=default")
@@ -86,20 +88,30 @@ func TestClusterctlFromInstallToMoveAndDelete(t *testing.T) {
 	})
 	running(t, second.Stack, "default", 4)
 	listsAll(t, second, region)
-	check(t, differ(first.kubectl(t, "get", "awsmachinepools,awsmanagedmachinepools", "-o", "name"), ""))
+	check(t, differ(machinesWithNodes(t, second), machines))
+	check(t, differ(first.kubectl(t, "get", "nodes", "-o", nodeStates), nodes))
+	check(t, differ(first.kubectl(t, "get", "awsmachinepools,awsmanagedmachinepools,machines,awspoolmachines", "-o", "name"), ""))
 	if writes := cloud.TakeCalls().Writes(); len(writes) > 0 {
 		t.Errorf("the move changed AWS: %v", writes.Actions())
 	}
 
 	second.kubectl(t, "delete", "clusters", "--all", "--timeout=2m")
 	check(t, differ([]int{len(region.Groups()), len(region.Templates()), len(region.Nodegroups())}, []int{0, 0, 0}))
-	for _, s := range []site{first, second} {
-		for line := range strings.Lines(s.berth.Log()) {
-			if strings.Contains(line, "forbidden") {
-				t.Errorf("the manager's RBAC lacks something: %s", line)
-			}
-		}
-	}
+	check(t, differ(second.kubectl(t, "get", "machines,awspoolmachines", "-o", "name"), ""))
+	first.wantNothingForbidden(t)
+	second.wantNothingForbidden(t)
+}
+
+const nodeStates = "jsonpath={range .items[*]}{.metadata.uid}={.spec.unschedulable} {end}"
+
+// machinesWithNodes waits until two Machines have their Nodes, and returns the names of all four.
+func machinesWithNodes(t *testing.T, s site) (names []string) {
+	t.Helper()
+	eventually(t, "Machines with Nodes", func() error {
+		names = strings.Fields(s.kubectl(t, "get", "machines", "-o", "jsonpath={.items[*].metadata.name} {.items[*].status.nodeRef.name}"))
+		return differ(len(names), 4)
+	})
+	return names
 }
 
 // listsAll waits until the MachinePools list the instances that AWS has, and no others.

@@ -68,7 +68,7 @@ func startSite(t *testing.T, r release, endpoint string) site {
 			environment.CRDDirectoryPaths = append(environment.CRDDirectoryPaths, filepath.Join(clusterAPI, path))
 		}
 		for _, kind := range []schema.GroupVersionKind{
-			infrastructure("AWSClusterTemplate"), infrastructure("AWSManagedClusterTemplate"), infrastructure("AWSMachineTemplate"),
+			infrastructure("AWSClusterTemplate"), infrastructure("AWSManagedClusterTemplate"), infrastructure("AWSMachineTemplate"), infrastructure("AWSMachine"),
 			controlPlane("AWSManagedControlPlaneTemplate"), bootstrap("NodeadmConfig"), bootstrap("NodeadmConfigTemplate"),
 		} {
 			environment.CRDs = append(environment.CRDs, stack.LooseCRD(kind))
@@ -111,4 +111,12 @@ func (s site) asDeployed(t *testing.T, endpoint string) stack.Manager {
 func (s site) kubectl(t *testing.T, args ...string) string {
 	t.Helper()
 	return must(s.Kubectl(t.Context(), args...))(t)
+}
+
+func (s site) wantNothingForbidden(t *testing.T) {
+	for line := range strings.Lines(s.berth.Log()) {
+		if strings.Contains(line, "forbidden") {
+			t.Errorf("the manager's RBAC lacks something: %s", line)
+		}
+	}
 }

@@ -134,6 +134,11 @@ func node(instance *awsfake.Instance) *corev1.Node {
 	capacity := corev1.ResourceList{
 		corev1.ResourceCPU: resource.MustParse("2"), corev1.ResourceMemory: resource.MustParse("8Gi"), corev1.ResourcePods: resource.MustParse("110"),
 	}
+	conditions := []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: now, LastTransitionTime: now}}
+	// Cluster API calls a Machine ready only if its Node reports these too.
+	for _, pressure := range []corev1.NodeConditionType{corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure} {
+		conditions = append(conditions, corev1.NodeCondition{Type: pressure, Status: corev1.ConditionFalse, LastHeartbeatTime: now, LastTransitionTime: now})
+	}
 	return &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: instance.ID, Labels: labels},
 		Spec:       corev1.NodeSpec{ProviderID: instance.ProviderID()},
@@ -141,7 +146,7 @@ func node(instance *awsfake.Instance) *corev1.Node {
 			Capacity:    capacity,
 			Allocatable: capacity,
 			NodeInfo:    corev1.NodeSystemInfo{KubeletVersion: KubernetesVersion},
-			Conditions:  []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: now, LastTransitionTime: now}},
+			Conditions:  conditions,
 		},
 	}
 }
