@@ -18,10 +18,7 @@ import (
 	"github.com/cluster-api-berth/berth/test/stack"
 )
 
-const (
-	namespace = "fleet"
-	replicas  = 2
-)
+const namespace = "fleet"
 
 func poolName(i int) string { return fmt.Sprintf("pool-%04d", i) }
 
@@ -50,7 +47,7 @@ func (b *bench) createFleet(ctx context.Context) error {
 	group.SetLimit(8)
 	for i := range b.fleet.pools {
 		group.Go(func() error {
-			_, err := clusters[i%len(clusters)].CreatePool(groupCtx, stack.Pool{Infrastructure: b.newPool(poolName(i), image), Replicas: replicas})
+			_, err := clusters[i%len(clusters)].CreatePool(groupCtx, stack.Pool{Infrastructure: b.newPool(poolName(i), image), Replicas: int32(b.fleet.replicas())})
 			return err
 		})
 	}
@@ -96,6 +93,9 @@ func (b *bench) newPool(name, image string) client.Object {
 	}
 	pool := stack.NewPool(name)
 	pool.Spec.MinSize, pool.Spec.AWSLaunchTemplate.AMI.ID = 1, image
+	if b.fleet.machines > 0 {
+		pool.Spec.Machines, pool.Spec.MaxSize = new(true), int32(b.fleet.machines+1)
+	}
 	if b.fleet.lookups {
 		byName := func(pattern string) []v1beta2.ResourceReference {
 			return []v1beta2.ResourceReference{{Filters: []v1beta2.Filter{{Name: "tag:Name", Values: []string{pattern}}}}}

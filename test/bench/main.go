@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -18,7 +19,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 )
 
-// scenario is a fleet. Every pool has two replicas.
+// scenario is a fleet.
 type scenario struct {
 	pools, clusters, accounts int
 	nodegroups                bool
@@ -26,13 +27,18 @@ type scenario struct {
 	lookups bool
 	// foreignGroups is the number of groups in each account that belong to others.
 	foreignGroups int
+	// machines is the size of each pool, which then has Machines. Other pools have two replicas.
+	machines int
 }
+
+func (s scenario) replicas() int { return cmp.Or(s.machines, 2) }
 
 var scenarios = map[string]scenario{
 	"groups":     {pools: 300, clusters: 1, accounts: 1},
 	"lookups":    {pools: 300, clusters: 1, accounts: 1, lookups: true},
 	"crowded":    {pools: 300, clusters: 1, accounts: 1, foreignGroups: 3000},
 	"nodegroups": {pools: 300, clusters: 10, accounts: 1, nodegroups: true},
+	"machines":   {pools: 10, clusters: 1, accounts: 1, machines: 500},
 	"fleet":      {pools: 3000, clusters: 100, accounts: 10},
 	"thousand":   {pools: 1000, clusters: 30, accounts: 3},
 	"huge":       {pools: 10000, clusters: 300, accounts: 30},

@@ -21,6 +21,7 @@ type result struct {
 	idle        usage
 	scale       usage
 	untilListed time.Duration
+	machines    machineTimes
 	peakMiB     int
 	// programMiB is the part of the memory that maps the program's file, which the kernel can drop.
 	programMiB int
@@ -69,6 +70,11 @@ func (b *bench) phases(ctx context.Context, started time.Time, r *result) error 
 		return err
 	}
 	r.untilReady = time.Since(started)
+	if b.fleet.machines > 0 {
+		if r.machines, err = b.measureMachines(ctx, started); err != nil {
+			return err
+		}
+	}
 	if r.create, err = b.untilQuiet(ctx); err != nil {
 		return err
 	}
@@ -100,12 +106,12 @@ func (b *bench) scale(ctx context.Context) (usage, error) {
 		pool := &clusterv1.MachinePool{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: poolName(i)}}
 		// The controller may act before the patch is answered.
 		asked := time.Now()
-		if err := b.stack.Client.Patch(ctx, pool, stack.MergePatch(`{"spec": {"replicas": %d}}`, replicas+1)); err != nil {
+		if err := b.stack.Client.Patch(ctx, pool, stack.MergePatch(`{"spec": {"replicas": %d}}`, b.fleet.replicas()+1)); err != nil {
 			return usage{}, err
 		}
 		err := stack.Wait(ctx, patience, func() error {
 			// A group's new instance need not be listed: a peer may leave that to its next resync.
-			if !b.meter.wroteSince(asked) || (b.fleet.nodegroups && len(b.pools.instancesOf(pool.Name)) == replicas) {
+			if !b.meter.wroteSince(asked) || (b.fleet.nodegroups && len(b.pools.instancesOf(pool.Name)) == b.fleet.replicas()) {
 				return fmt.Errorf("%s has not grown", pool.Name)
 			}
 			return b.meter.quietFor(2 * time.Second)

@@ -19,6 +19,10 @@ func report(out io.Writer, name string, fleet scenario, o options, results []res
 	perPool := func(c counts) string { return fmt.Sprintf("%.2f", float64(c.total())/float64(fleet.pools)) }
 	row("", func(r result) string { return r.controller })
 	row("Time until all are ready", func(r result) string { return fmt.Sprintf("%.1f s", r.untilReady.Seconds()) })
+	if fleet.machines > 0 {
+		row("Time until all AWSPoolMachines exist", func(r result) string { return fmt.Sprintf("%.1f s", r.machines.untilAll.Seconds()) })
+		row("Time to list them", func(r result) string { return fmt.Sprintf("%.1f s", r.machines.list.Seconds()) })
+	}
 	row("AWS calls to create a pool", func(r result) string { return perPool(r.create.awsCalls) })
 	row("Kubernetes writes to create a pool", func(r result) string { return perPool(r.create.kubernetesWrites) })
 	row("AWS calls while idle", func(r result) string { return fmt.Sprint(r.idle.awsCalls.total()) })

@@ -69,7 +69,7 @@ func measure(ctx context.Context, c controller, fleet scenario, o options) (r re
 	}
 	ctx, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
-	if b.pools, err = watchPools(ctx, b.stack, fleet.nodegroups); err != nil {
+	if b.pools, err = watchPools(ctx, b.stack, fleet); err != nil {
 		return r, err
 	}
 	manager, err := b.describeManager(ctx, c, dir, proxy.URL)

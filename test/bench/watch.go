@@ -14,25 +14,27 @@ import (
 
 // watcher follows the pools with one watch, which costs the API server less than polling would.
 type watcher struct {
+	replicas int
+
 	mu sync.Mutex
 	// providerIDs has an entry for each ready pool.
 	providerIDs map[string][]string
 }
 
-func watchPools(ctx context.Context, s *stack.Stack, nodegroups bool) (*watcher, error) {
+func watchPools(ctx context.Context, s *stack.Stack, fleet scenario) (*watcher, error) {
 	pools, err := cache.New(s.Config, cache.Options{Scheme: s.Scheme})
 	if err != nil {
 		return nil, err
 	}
 	var kind client.Object = &v1beta2.AWSMachinePool{}
-	if nodegroups {
+	if fleet.nodegroups {
 		kind = &v1beta2.AWSManagedMachinePool{}
 	}
 	informer, err := pools.GetInformer(ctx, kind)
 	if err != nil {
 		return nil, err
 	}
-	w := &watcher{providerIDs: map[string][]string{}}
+	w := &watcher{replicas: fleet.replicas(), providerIDs: map[string][]string{}}
 	if _, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: w.see, UpdateFunc: func(_, pool any) { w.see(pool) }}); err != nil {
 		return nil, err
 	}
@@ -53,7 +55,7 @@ func (w *watcher) see(object any) {
 func (w *watcher) record(name string, spec v1beta2.PoolSpec, status v1beta2.PoolStatus) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if status.Ready && len(spec.ProviderIDList) >= replicas {
+	if status.Ready && len(spec.ProviderIDList) >= w.replicas {
 		w.providerIDs[name] = spec.ProviderIDList
 	}
 }
