@@ -69,7 +69,7 @@ func LaunchFailures(ctx context.Context, client AutoScaling, group string) (map[
 			Zone string `json:"Availability Zone"`
 		}
 		_ = json.Unmarshal([]byte(aws.ToString(activity.Details)), &details) // AWS does not promise the form.
-		if known[details.Zone] || strings.HasPrefix(aws.ToString(activity.Description), "Terminating") {
+		if known[details.Zone] || !strings.HasPrefix(aws.ToString(activity.Description), "Launching") {
 			continue
 		}
 		switch activity.StatusCode {

@@ -41,12 +41,14 @@ func TestOfReservation(t *testing.T) {
 func TestLaunchFailures(t *testing.T) {
 	launch := func(zone, failure string) astypes.Activity {
 		activity := astypes.Activity{Details: new(`{"Subnet ID":"subnet-1","Availability Zone":"` + zone + `"}`), StatusCode: astypes.ScalingActivityStatusCodeSuccessful}
+		activity.Description = new("Launching a new EC2 instance")
 		if failure != "" {
 			activity.StatusCode, activity.StatusMessage = astypes.ScalingActivityStatusCodeFailed, &failure
 		}
 		return activity
 	}
-	termination := launch("a", "")
+	termination, standby := launch("a", ""), launch("a", "")
+	standby.Description = new("Moving EC2 instance to Standby: i-1")
 	termination.Description = new("Terminating EC2 instance: i-1")
 	for name, c := range map[string]struct {
 		newestFirst []astypes.Activity
@@ -54,6 +56,7 @@ func TestLaunchFailures(t *testing.T) {
 	}{
 		"each zone's last":       {[]astypes.Activity{launch("a", "full"), launch("b", ""), launch("a", "older"), launch("b", "mended")}, map[string]string{"a": "full"}},
 		"behind a termination":   {[]astypes.Activity{termination, launch("a", "full")}, map[string]string{"a": "full"}},
+		"behind a standby":       {[]astypes.Activity{standby, launch("a", "full")}, map[string]string{"a": "full"}},
 		"of no zone":             {[]astypes.Activity{launch("", "no image"), launch("a", "")}, map[string]string{"": "no image"}},
 		"of no zone, and mended": {[]astypes.Activity{launch("a", ""), launch("", "no image")}, map[string]string{}},
 	} {

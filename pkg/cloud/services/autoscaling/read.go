@@ -125,7 +125,7 @@ func LaunchFailure(ctx context.Context, client Client, group string) (string, er
 		return "", err
 	}
 	for _, activity := range output.Activities {
-		if strings.HasPrefix(aws.ToString(activity.Description), "Terminating") {
+		if !strings.HasPrefix(aws.ToString(activity.Description), "Launching") {
 			continue
 		}
 		switch activity.StatusCode {

@@ -93,9 +93,11 @@ func TestLaunchFailureIsOfTheLastFinishedActivity(t *testing.T) {
 	for newestFirst, want := range map[string]string{
 		"": "", "InProgress": "", "Successful Failed": "", "InProgress Failed Successful": "words 1", "Cancelled Failed": "words 0",
 	} {
-		output := &sdk.DescribeScalingActivitiesOutput{}
+		output := &sdk.DescribeScalingActivitiesOutput{Activities: []types.Activity{{Description: new("Detaching EC2 instance: i-1"), StatusCode: "Successful"}}}
 		for i, code := range strings.Fields(newestFirst) {
-			output.Activities = append(output.Activities, types.Activity{StatusCode: types.ScalingActivityStatusCode(code), StatusMessage: new(fmt.Sprint("words ", i))})
+			output.Activities = append(output.Activities, types.Activity{
+				Description: new("Launching a new EC2 instance"), StatusCode: types.ScalingActivityStatusCode(code), StatusMessage: new(fmt.Sprint("words ", i)),
+			})
 		}
 		client := newClient(t)
 		client.EXPECT().DescribeScalingActivities(anything, anything).Return(output, nil)
