@@ -12,6 +12,6 @@ func Release() Policy {
 			ec2:DescribeImages ec2:DescribeInstanceTypes ec2:DescribeLaunchTemplates ec2:DescribeLaunchTemplateVersions ec2:DescribeSecurityGroups
 			ec2:DescribeSubnets eks:DescribeNodegroup`),
 		allow("ReadImageIDs", "arn:*:ssm:*:*:parameter/aws/service/*", "ssm:GetParameter"),
-		allow("RemoveDrainHook", "arn:*:autoscaling:*:*:autoScalingGroup:*", "autoscaling:DeleteLifecycleHook"),
+		allow("RemoveDrainHook", groups, "autoscaling:DeleteLifecycleHook"),
 	)
 }

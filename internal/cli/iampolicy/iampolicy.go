@@ -2,6 +2,7 @@
 package iampolicy
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 )
@@ -27,12 +28,23 @@ type Options struct {
 	CreateNodeRoles bool
 	// Buckets are the S3 buckets of the clusters that keep Ignition data in one.
 	Buckets []string
+	// Tagged allows changes only to resources that carry Berth's tag.
+	Tagged bool
+	// AdoptFrom names, as AWS knows them, the clusters whose resources Tagged allows without that tag.
+	AdoptFrom []string
 }
 
-const everything = "*"
+const (
+	everything = "*"
+	groups     = "arn:*:autoscaling:*:*:autoScalingGroup:*:autoScalingGroupName/*"
+	templates  = "arn:*:ec2:*:*:launch-template/*"
+	clusters   = "arn:*:eks:*:*:cluster/*"
+	nodegroups = "arn:*:eks:*:*:nodegroup/*"
+	roles      = "arn:*:iam::*:role/*"
+)
 
-func allow(sid, resource, actions string) Statement {
-	return Statement{Sid: sid, Effect: "Allow", Action: strings.Fields(actions), Resource: []string{resource}}
+func allow(sid, resources, actions string) Statement {
+	return Statement{Sid: sid, Effect: "Allow", Action: strings.Fields(actions), Resource: strings.Fields(resources)}
 }
 
 func (s Statement) when(operator, key string, values ...string) Statement {
@@ -78,35 +90,27 @@ func Manager(options Options) Policy {
 			autoscaling:DescribeScalingActivities arc-zonal-shift:GetManagedResource ec2:DescribeCapacityReservations ec2:DescribeImages eks:DescribeCluster
 			ec2:DescribeSecurityGroups eks:DescribeUpdate iam:GetRole iam:ListAttachedRolePolicies sts:GetCallerIdentity`),
 		allow("ReadImageIDs", "arn:*:ssm:*:*:parameter/aws/service/*", "ssm:GetParameter"),
-		allow("Groups", "arn:*:autoscaling:*:*:autoScalingGroup:*", `autoscaling:CancelInstanceRefresh autoscaling:CompleteLifecycleAction
-			autoscaling:CreateAutoScalingGroup autoscaling:RecordLifecycleActionHeartbeat autoscaling:TerminateInstanceInAutoScalingGroup
-			autoscaling:CreateOrUpdateTags autoscaling:DeleteAutoScalingGroup autoscaling:DeleteLifecycleHook autoscaling:DeleteTags
-			autoscaling:PutLifecycleHook autoscaling:ResumeProcesses autoscaling:StartInstanceRefresh autoscaling:SuspendProcesses
-			autoscaling:UpdateAutoScalingGroup`),
-		allow("LaunchTemplates", "arn:*:ec2:*:*:launch-template/*", `ec2:CreateLaunchTemplate ec2:CreateLaunchTemplateVersion ec2:CreateTags
-			ec2:DeleteLaunchTemplate ec2:DeleteLaunchTemplateVersions ec2:DeleteTags`),
-		allow("NewNodegroups", "arn:*:eks:*:*:cluster/*", "eks:CreateNodegroup eks:TagResource"),
-		allow("Nodegroups", "arn:*:eks:*:*:nodegroup/*", `eks:DeleteNodegroup eks:TagResource eks:UntagResource eks:UpdateNodegroupConfig
-			eks:UpdateNodegroupVersion`),
-		allow("Identities", "arn:*:iam::*:role/*", "sts:AssumeRole"),
-		allow("IndirectSessionTags", "arn:*:iam::*:role/*", "sts:TagSession"),
+		allow("Identities", roles, "sts:AssumeRole"),
+		allow("IndirectSessionTags", roles, "sts:TagSession"),
 		allow("IndirectKeyPairs", everything, "ec2:DescribeKeyPairs"),
-		allow("IndirectLaunch", everything, "ec2:RunInstances").when("ArnLike", "ec2:LaunchTemplate", "arn:*:ec2:*:*:launch-template/*"),
+		allow("IndirectLaunch", everything, "ec2:RunInstances").when("ArnLike", "ec2:LaunchTemplate", templates),
+		// A template that Berth did not write may bring these in. They have no ec2:LaunchTemplate key, and alone launch nothing.
+		allow("IndirectLaunchExtras", `arn:*:ec2:*:*:spot-instances-request/* arn:*:license-manager:*:*:license-configuration:*
+			arn:*:resource-groups:*:*:group/*`, "ec2:RunInstances"),
 		allow("IndirectTagAtLaunch", everything, "ec2:CreateTags").when("StringEquals", "ec2:CreateAction", "RunInstances"),
-		allow("IndirectPassRoles", "arn:*:iam::*:role/*", "iam:PassRole").
+		allow("IndirectPassRoles", roles, "iam:PassRole").
 			when("StringEquals", "iam:PassedToService", "autoscaling.amazonaws.com", "ec2.amazonaws.com", "eks.amazonaws.com"),
 		allow("IndirectServiceRoles", "arn:*:iam::*:role/aws-service-role/*", "iam:CreateServiceLinkedRole").
 			when("StringEquals", "iam:AWSServiceName", "autoscaling.amazonaws.com", "eks-nodegroup.amazonaws.com", "spot.amazonaws.com"),
 	}
-	if options.CreateNodeRoles {
-		statements = append(statements,
-			allow("NodeRoles", "arn:*:iam::*:role/*", "iam:AttachRolePolicy iam:CreateRole iam:DeleteRole iam:DetachRolePolicy"),
-			allow("IndirectTagNodeRoles", "arn:*:iam::*:role/*", "iam:TagRole"))
+	if options.Tagged {
+		statements = append(statements, taggedWrites(options)...)
+	} else {
+		statements = append(statements, writes(options)...)
 	}
 	if len(options.Buckets) > 0 {
 		list := allow("ListIgnitionData", "", "s3:ListBucket")
 		objects := allow("IgnitionData", "", "s3:DeleteObject s3:GetObject s3:PutObject")
-		list.Resource, objects.Resource = nil, nil
 		for _, bucket := range slices.Compact(slices.Sorted(slices.Values(options.Buckets))) {
 			list.Resource = append(list.Resource, "arn:*:s3:::"+bucket)
 			objects.Resource = append(objects.Resource, "arn:*:s3:::"+bucket+"/machine-pool/*")
@@ -126,4 +130,13 @@ func (p Policy) Calls() []string {
 	}
 	slices.Sort(actions)
 	return slices.Compact(actions)
+}
+
+// MaxManagedSize is IAM's limit on the Size of a managed policy.
+const MaxManagedSize = 6144
+
+// Size counts a policy's characters as IAM does, without white space.
+func (p Policy) Size() int {
+	text, _ := json.Marshal(p) // It holds only strings.
+	return len(text)
 }

@@ -54,3 +54,15 @@ func TestOptionalPermissionsAreOptional(t *testing.T) {
 		}
 	}
 }
+
+func TestTheTaggedPolicyHasTheSameCalls(t *testing.T) {
+	check(t, iampolicy.Manager(iampolicy.Options{Tagged: true}), iampolicy.Manager(iampolicy.Options{}).Calls())
+}
+
+func TestUsualPoliciesFitInOneManagedPolicy(t *testing.T) {
+	for _, options := range []iampolicy.Options{{CreateNodeRoles: true, Buckets: []string{"bucket"}}, {Tagged: true, AdoptFrom: []string{"production_shop-control-plane"}}} {
+		if size := iampolicy.Manager(options).Size(); size > iampolicy.MaxManagedSize {
+			t.Errorf("the policy for %+v has %d characters", options, size)
+		}
+	}
+}
