@@ -62,6 +62,7 @@ type Cloud struct {
 	regions  []*Region
 	callers  map[string]caller
 	calls    Calls
+	denials  []string
 	hook     func(Call) Fault
 	onEnd    func(End)
 }
@@ -71,6 +72,8 @@ type caller struct {
 	account      string
 	arn          string
 	sessionToken string
+	// policy is nil for a caller who may do anything.
+	policy *policy
 }
 
 // New returns a Cloud that holds DefaultAccount.

@@ -70,12 +70,15 @@ func (r *Region) addGroup(in *autoscaling.CreateAutoScalingGroupInput) *Error {
 		return invalid("A group needs MinSize, MaxSize, VPCZoneIdentifier, and LaunchTemplate or MixedInstancesPolicy")
 	}
 	g := &group{AutoScalingGroup: types.AutoScalingGroup{
-		AutoScalingGroupName: &name,
-		AutoScalingGroupARN:  r.arn("autoscaling", "autoScalingGroup:"+r.cloud.newUUID()+":autoScalingGroupName/"+name),
-		CreatedTime:          new(r.cloud.now()),
-		DesiredCapacity:      in.MinSize,
-		DefaultCooldown:      new(int32(300)),
-		HealthCheckType:      new("EC2"),
+		AutoScalingGroupName:             &name,
+		AutoScalingGroupARN:              r.arn("autoscaling", "autoScalingGroup:"+r.cloud.newUUID()+":autoScalingGroupName/"+name),
+		CreatedTime:                      new(r.cloud.now()),
+		DesiredCapacity:                  in.MinSize,
+		DefaultCooldown:                  new(int32(300)),
+		HealthCheckType:                  new("EC2"),
+		HealthCheckGracePeriod:           new(int32(0)),
+		TerminationPolicies:              []string{"Default"},
+		NewInstancesProtectedFromScaleIn: new(false),
 	}}
 	if err := r.configure(g, new(converted[autoscaling.UpdateAutoScalingGroupInput](in))); err != nil {
 		return err
@@ -213,9 +216,13 @@ func (r *Region) describeGroups(in *autoscaling.DescribeAutoScalingGroupsInput) 
 	}
 	groups, token, err := page(r.cloud, groups, name, autoScalingPaging(50), in.MaxRecords, in.NextToken)
 	out := &autoscaling.DescribeAutoScalingGroupsOutput{AutoScalingGroups: mapped(groups, (*group).describe), NextToken: token}
-	if in.IncludeInstances != nil && !*in.IncludeInstances {
-		for i := range out.AutoScalingGroups {
-			out.AutoScalingGroups[i].Instances = nil
+	for i := range out.AutoScalingGroups {
+		described := &out.AutoScalingGroups[i]
+		// AWS lists the zones in no order.
+		described.AvailabilityZones = slices.Clone(described.AvailabilityZones)
+		slices.Reverse(described.AvailabilityZones)
+		if in.IncludeInstances != nil && !*in.IncludeInstances {
+			described.Instances = nil
 		}
 	}
 	return out, err

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"path"
 	"regexp"
 	"slices"
@@ -55,7 +56,7 @@ func (a *Account) Role(name string) *Role {
 
 func (a *Account) addRole(name, path string) *Role {
 	a.roles[name] = &Role{Role: types.Role{
-		RoleName: &name, Path: &path, RoleId: new(a.cloud.newID("AROA")), CreateDate: new(a.cloud.now()),
+		RoleName: &name, Path: &path, RoleId: new(a.cloud.newID("AROA")), CreateDate: new(a.cloud.now()), MaxSessionDuration: new(int32(3600)),
 		Arn: new(fmt.Sprintf("arn:aws:iam::%s:role%s%s", a.ID, path, name)),
 	}}
 	return a.roles[name]
@@ -94,7 +95,7 @@ func (r *Region) createRole(in *iam.CreateRoleInput) (*iam.CreateRoleOutput, *Er
 		return nil, refuseWith(http.StatusConflict, "EntityAlreadyExists", "Role with name %s already exists.", name)
 	}
 	role := r.Account.addRole(name, path)
-	role.AssumeRolePolicyDocument, role.Description, role.Tags = in.AssumeRolePolicyDocument, in.Description, in.Tags
+	role.AssumeRolePolicyDocument, role.Description, role.Tags = new(url.PathEscape(*in.AssumeRolePolicyDocument)), in.Description, in.Tags
 	if in.PermissionsBoundary != nil {
 		role.PermissionsBoundary = &types.AttachedPermissionsBoundary{PermissionsBoundaryArn: in.PermissionsBoundary}
 	}

@@ -107,7 +107,7 @@ func named[T any](items []T, ids []string, id func(T) string, notFoundCode strin
 	}
 	for _, wanted := range ids {
 		if !slices.ContainsFunc(items, func(item T) bool { return id(item) == wanted }) {
-			return nil, refuse(notFoundCode, "'%s' does not exist", wanted)
+			return nil, refuse(notFoundCode, "%s'%s' does not exist", kindsNotFound[notFoundCode], wanted)
 		}
 	}
 	return kept(items, func(item T) bool { return slices.Contains(ids, id(item)) }), nil
@@ -135,3 +135,6 @@ func (l listing[T]) list(c *Cloud, items []T, ids []string, filters []ec2types.F
 	}
 	return page(c, items, l.id, l.paging, size, token)
 }
+
+// kindsNotFound starts the messages that have been seen from AWS.
+var kindsNotFound = map[string]string{"InvalidSubnetID.NotFound": "The subnet ID ", "InvalidGroup.NotFound": "The security group "}

@@ -47,6 +47,9 @@ var (
 	errLostReply    = errors.New("read: connection reset by peer")
 )
 
+// OnlyReads says that an action changes nothing.
+func OnlyReads(action string) bool { return readAction.MatchString(action) }
+
 // ServeHTTP serves every service on one endpoint. The request's signature names the service and region.
 func (c *Cloud) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	if lost := c.serve(w, req); lost {
@@ -96,7 +99,7 @@ func decode(req *http.Request) (Call, operation, *Error) {
 	req.Body = io.NopCloser(bytes.NewReader(body))
 	operation, input, refusal := services[call.Service].decode(req, body)
 	call.Action, call.Input = operation.action, input
-	call.Write, call.LaterPage = !readAction.MatchString(call.Action), hasPageToken(input)
+	call.Write, call.LaterPage = !OnlyReads(call.Action), hasPageToken(input)
 	return call, operation, refusal
 }
 
@@ -142,6 +145,9 @@ func (c *Cloud) answer(call Call, header http.Header, operation operation, refus
 	}
 
 	defer c.lock()()
+	if refusal == nil && who.policy != nil {
+		refusal = session{c.account(who.account).region(call.Region).open(false, 0), who}.authorize(call)
+	}
 	if refusal == nil {
 		var output smithy.Serializable
 		region := c.account(who.account).region(call.Region).open(call.Write, fault.Lag)

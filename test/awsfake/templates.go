@@ -111,7 +111,7 @@ func (r *Region) addVersion(t *Template, data types.ResponseLaunchTemplateData, 
 	t.Versions = append(t.Versions, types.LaunchTemplateVersion{
 		LaunchTemplateId: t.LaunchTemplateId, LaunchTemplateName: t.LaunchTemplateName,
 		VersionNumber: t.LatestVersionNumber, VersionDescription: description, DefaultVersion: new(t.LastNumber == 1),
-		CreateTime: new(r.cloud.now()), LaunchTemplateData: &data,
+		CreateTime: new(r.cloud.now()), CreatedBy: new("arn:aws:iam::" + r.Account.ID + ":root"), LaunchTemplateData: &data,
 	})
 	return t.Version(latestVersion)
 }

@@ -46,6 +46,10 @@ func run(keep bool) (err error) {
 	cloud := s.NewCloud(awsfake.Options{Timing: awsfake.Timing{
 		Launch: time.Second, Refresh: 3 * time.Second, NodegroupCreate: 2 * time.Second, NodegroupUpdate: 2 * time.Second, NodegroupDelete: time.Second,
 	}})
+	if err := stack.EnforcePolicy(ctx, cloud, awsfake.DefaultAccessKey); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, cloud.Denied()) }()
 	server := httptest.NewServer(cloud)
 	defer server.Close()
 	stopClusterAPI, err := s.RunClusterAPI(ctx, "")
