@@ -24,6 +24,7 @@ import (
 func TestClusterctlFromInstallToMoveAndDelete(t *testing.T) {
 	t.Parallel()
 	cloud := awsfake.New(awsfake.Options{})
+	enforce(t, cloud, awsfake.DefaultAccessKey, "--tagged")
 	server := httptest.NewServer(cloud)
 	t.Cleanup(server.Close)
 	region := cloud.Default()

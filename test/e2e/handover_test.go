@@ -31,6 +31,7 @@ type fleet struct {
 func newFleet(t *testing.T, s *stack.Stack, kubelet stack.Kubelet) fleet {
 	f := fleet{Stack: s, cloud: s.NewCloud(awsfake.Options{})}
 	f.cloud.Default().Account.AddAccessKey(capaKey)
+	enforce(t, f.cloud, awsfake.DefaultAccessKey, "--tagged")
 	server := httptest.NewServer(f.cloud)
 	t.Cleanup(server.Close)
 	f.env = awsfake.Environ(server.URL)
@@ -56,7 +57,7 @@ func (f fleet) kubectl(t *testing.T, args ...string) string {
 
 func (f fleet) berth(t *testing.T, args ...string) {
 	t.Helper()
-	t.Logf("berth %s\n%s", args, must(stack.Run(t.Context(), f.env, f.Berth()[0], append(args, "--kubeconfig="+f.Kubeconfig)...))(t))
+	t.Logf("berth %s\n%s", args, must(stack.Run(t.Context(), f.envOf(t, args[0]), f.Berth()[0], append(args, "--kubeconfig="+f.Kubeconfig)...))(t))
 }
 
 // scale waits for the new Nodes. Cluster API's own resync would take minutes.
@@ -78,6 +79,7 @@ func (f fleet) handOverAndBack(t *testing.T, newToken func(text string)) {
 	region := f.cloud.Default()
 	nodes := region.Instances()
 	f.cloud.TakeCalls()
+	enforce(t, f.cloud, awsfake.DefaultAccessKey, "--tagged", "--adopt-from="+f.cluster.EKSName)
 	f.startBerth(t)
 	// CAPA has no Deployment here to show its version.
 	f.berth(t, "adopt", "group-1", "nodes-1", "--skip-check=capa")

@@ -24,6 +24,8 @@ const releaseVersion = "v0.1.0"
 // release is clusterctl with Berth's release in a local repository.
 type release struct {
 	root, home string
+	// imageFiles is the unpacked image.
+	imageFiles string
 }
 
 func buildRelease(t *testing.T) release {
@@ -31,6 +33,7 @@ func buildRelease(t *testing.T) release {
 	dir := filepath.Join(r.home, "infrastructure-berth", releaseVersion)
 	must(stack.Run(t.Context(), os.Environ(), filepath.Join(r.root, "hack/release-manifests.sh"), dir, "example.com/berth:"+releaseVersion))(t)
 	r.write(t, "clusterctl.yaml", "providers: [{name: berth, type: InfrastructureProvider, url: "+dir+"/infrastructure-components.yaml}]")
+	r.imageFiles = unpackImage(t, packImage(t)).files
 	return r
 }
 
@@ -91,18 +94,18 @@ func startSite(t *testing.T, r release, endpoint string) site {
 		"--webhook-port=" + strconv.Itoa(webhooks.LocalServingPort), "--webhook-cert-dir=" + webhooks.LocalServingCertDir,
 	}})
 	serveCAPAWebhooks(t, s.Stack, withComponent)
-	s.berth = startManager(t, s.Stack, s.asDeployed(t, endpoint))
+	s.berth = startManager(t, s.Stack, s.asDeployed(t, r, endpoint))
 	return s
 }
 
-// asDeployed gives the manager the arguments and the service account of its Deployment.
-func (s site) asDeployed(t *testing.T, endpoint string) stack.Manager {
+// asDeployed runs the image's program with the command, the arguments and the service account of its Deployment.
+func (s site) asDeployed(t *testing.T, r release, endpoint string) stack.Manager {
 	var deployment appsv1.Deployment
 	check(t, s.Client.Get(t.Context(), client.ObjectKey{Namespace: "berth-system", Name: "berth-manager"}, &deployment))
 	pod := deployment.Spec.Template.Spec
 	check(t, differ(pod.Containers[0].Image, "example.com/berth:"+releaseVersion))
 	return stack.Manager{
-		Command:    slices.Concat(s.Berth()[:1], pod.Containers[0].Command[1:], pod.Containers[0].Args, []string{"--poll-interval=1s", "--leader-elect-namespace=" + deployment.Namespace}),
+		Command:    slices.Concat([]string{filepath.Join(r.imageFiles, pod.Containers[0].Command[0])}, pod.Containers[0].Command[1:], pod.Containers[0].Args, []string{"--poll-interval=1s", "--leader-elect-namespace=" + deployment.Namespace}),
 		Env:        awsfake.Environ(endpoint),
 		Kubeconfig: must(s.KubeconfigFor(strings.Join([]string{"system:serviceaccount", deployment.Namespace, pod.ServiceAccountName}, ":")))(t),
 	}
