@@ -6,7 +6,7 @@ TOOLS := $(CURDIR)/.tools
 TOOLS_BIN := $(TOOLS)/bin
 export PATH := $(TOOLS_BIN):$(PATH)
 
-# Nothing that this file runs may reach AWS or the instance metadata address.
+# Nothing that this file runs may reach the instance metadata address, and only `make conformance` may reach AWS.
 export AWS_EC2_METADATA_DISABLED := true
 
 # The packages that `make test` runs, and extra flags for go test.
@@ -14,8 +14,11 @@ PKG ?= ./...
 TESTFLAGS ?=
 # Flags for `make bench`; see `go run ./test/bench -help`.
 BENCHFLAGS ?=
+# Flags for `make conformance`; see docs/book/src/evidence.md.
+CONFORMANCEFLAGS ?=
 
 VERSION ?= v0.1.0
+ARCHES ?= amd64 arm64
 IMAGE ?= ghcr.io/cluster-api-berth/berth:$(VERSION)
 
 .PHONY: help
@@ -60,8 +63,8 @@ test-race: ## Run the controllers' tests under the race detector
 	$(MAKE) --no-print-directory test PKG='./exp/controllers ./internal/cloud/... ./internal/workload' TESTFLAGS='$(TESTFLAGS) -race -timeout 30m'
 
 .PHONY: e2e
-e2e: build $(TOOLS_BIN)/clusterctl $(TOOLS_BIN)/cluster-api ## Run bin/berth with moto, clusterctl and Cluster API's manager
-	go test -tags e2e -count=1 -p 1 -timeout 20m $(TESTFLAGS) ./test/contract ./test/e2e
+e2e: build $(TOOLS_BIN)/clusterctl $(TOOLS_BIN)/cluster-api $(TOOLS_BIN)/pack-image ## Run bin/berth with moto, clusterctl and Cluster API's manager
+	go test -tags e2e -count=1 -p 1 -timeout 20m $(TESTFLAGS) ./test/contract ./test/conformance ./test/e2e
 	go test -tags e2e -count=1 $(TESTFLAGS) -run Moto ./cmd/berth
 
 .PHONY: demo
@@ -74,13 +77,23 @@ bench: build ## Measure the AWS calls, Kubernetes writes, time and memory of a f
 	go build -o bin/bench ./test/bench
 	bin/bench $(BENCHFLAGS)
 
+.PHONY: conformance
+conformance: build ## Check an AWS account or imitation that CONFORMANCEFLAGS names; it asks first
+	go build -o bin/conformance ./test/conformance
+	bin/conformance $(CONFORMANCEFLAGS)
+
 .PHONY: release-manifests
 release-manifests: ## Write the files of a clusterctl release to out/ (IMAGE names the image)
 	hack/release-manifests.sh out $(IMAGE)
 
 .PHONY: image
-image: ## Build the container image IMAGE
-	docker build --build-arg VERSION=$(VERSION) --tag $(IMAGE) .
+image: $(TOOLS_BIN)/pack-image ## Write the image for ARCHES to out/image, with SBOMs and checksums
+	for arch in $(ARCHES); do \
+		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build -trimpath -buildvcs=false \
+			-ldflags "-s -w -X main.version=$(VERSION)" -o bin/berth-linux-$$arch ./cmd/berth; \
+	done
+	rm -rf out/image
+	$(TOOLS_BIN)/pack-image -version $(VERSION) -out out/image $(ARCHES:%=bin/berth-linux-%)
 
 .PHONY: lint
 lint: ## Run golangci-lint and go vet on all code
@@ -105,3 +118,6 @@ $(TOOLS_BIN)/clusterctl: hack/clusterapi/go.mod
 
 $(TOOLS_BIN)/cluster-api: hack/clusterapi/go.mod
 	go -C hack/clusterapi build -o $@ sigs.k8s.io/cluster-api/core && touch $@
+
+$(TOOLS_BIN)/pack-image: $(wildcard hack/image/*)
+	go -C hack/image build -o $@ . && touch $@

@@ -3,6 +3,7 @@
 package contract
 
 import (
+	"context"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -14,14 +15,15 @@ func TestContractOnMoto(t *testing.T) {
 	ctx := t.Context()
 	server := ok(moto.Start(ctx, t.TempDir()))
 	defer server.Stop()
-	w := world{config: server.Config, network: ok(server.AddNetwork(ctx, "net")), image: ok(server.Image(ctx))}
-	w.nodeRole = ok(server.AddEKSCluster(ctx, eksCluster, w.network))
-	w.addBucket = func(name string) {
-		ok(s3.NewFromConfig(w.config).CreateBucket(ctx, &s3.CreateBucketInput{Bucket: &name}))
+	target := Target{
+		Config: server.Config, Run: "run", Network: ok(server.AddNetwork(ctx, "net")), Image: ok(server.Image(ctx)),
+		EKSCluster: eksCluster, Bucket: "bucket", Pause: func(context.Context) {},
 	}
-	for _, c := range contract {
-		if c.motoDiffers == "" {
-			t.Run(c.name, func(t *testing.T) { c.run(w.in(t)) })
+	target.NodeRole = ok(server.AddEKSCluster(ctx, eksCluster, target.Network))
+	ok(s3.NewFromConfig(server.Config).CreateBucket(ctx, &s3.CreateBucketInput{Bucket: &target.Bucket}))
+	for _, c := range Cases {
+		if c.MotoDiffers == "" {
+			t.Run(c.Name, func(t *testing.T) { runCase(t, c, target) })
 		}
 	}
 }

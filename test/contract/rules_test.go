@@ -39,7 +39,7 @@ func TestImagesThatAreDeprecatedOrGone(t *testing.T) {
 
 func TestObjectsExpireByPrefix(t *testing.T) {
 	w := standIn(t, awsfake.Options{})
-	w.addBucket("data")
+	w.region.Account.AddBucket("data")
 	for _, key := range []string{"machine-pool/a", "node/a"} {
 		ok(s3.NewFromConfig(w.config).PutObject(w.ctx, &s3.PutObjectInput{Bucket: new("data"), Key: &key, Body: strings.NewReader("x")}))
 	}
@@ -126,11 +126,6 @@ func TestTagRulesDifferByService(t *testing.T) {
 			}, c.want)
 		})
 	}
-}
-
-func (w *world) updateNodegroup(in eks.UpdateNodegroupVersionInput) string {
-	in.ClusterName, in.NodegroupName = new(eksCluster), &w.name
-	return code(w.eks.UpdateNodegroupVersion(w.ctx, &in))
 }
 
 // createTemplatedNodegroup uses EKS's image.

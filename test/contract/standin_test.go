@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -141,4 +142,11 @@ func TestAccountsAndRegionsAreApart(t *testing.T) {
 	equal(w, "an unknown key", code(client.DescribeSubnets(w.ctx, nil, func(o *ec2.Options) {
 		o.Credentials = credentials.NewStaticCredentialsProvider("AKIAOTHER", awsfake.SecretKey, "")
 	})), "AuthFailure")
+}
+
+func TestRepliesAreAsUntidyAsAWSs(t *testing.T) {
+	w := standIn(t, awsfake.Options{})
+	w.createGroup()
+	equal(w, "zones in order", slices.IsSorted(w.group().AvailabilityZones), false)
+	equal(w, "a default that nobody asked for", w.group().TerminationPolicies, []string{"Default"})
 }

@@ -18,40 +18,6 @@ func frozenWorld(t *testing.T, timing awsfake.Timing) *world {
 	return standIn(t, awsfake.Options{Now: func() time.Time { return start }, Timing: timing})
 }
 
-func (w *world) putHook(name string, timeout int32, defaultResult string) {
-	ok(w.autoscaling.PutLifecycleHook(w.ctx, &autoscaling.PutLifecycleHookInput{
-		AutoScalingGroupName: &w.name, LifecycleHookName: &name, LifecycleTransition: new("autoscaling:EC2_INSTANCE_TERMINATING"),
-		HeartbeatTimeout: &timeout, DefaultResult: &defaultResult,
-	}))
-}
-
-func (w *world) terminate(id string, decrement bool) string {
-	return code(w.autoscaling.TerminateInstanceInAutoScalingGroup(w.ctx, &autoscaling.TerminateInstanceInAutoScalingGroupInput{
-		InstanceId: &id, ShouldDecrementDesiredCapacity: &decrement,
-	}))
-}
-
-func (w *world) complete(id, hook, result string) string {
-	return code(w.autoscaling.CompleteLifecycleAction(w.ctx, &autoscaling.CompleteLifecycleActionInput{
-		AutoScalingGroupName: &w.name, InstanceId: &id, LifecycleHookName: &hook, LifecycleActionResult: &result,
-	}))
-}
-
-func (w *world) heartbeat(id, hook string) string {
-	return code(w.autoscaling.RecordLifecycleActionHeartbeat(w.ctx, &autoscaling.RecordLifecycleActionHeartbeatInput{
-		AutoScalingGroupName: &w.name, InstanceId: &id, LifecycleHookName: &hook,
-	}))
-}
-
-func (w *world) deleteGroup(force bool) string {
-	return code(w.autoscaling.DeleteAutoScalingGroup(w.ctx, &autoscaling.DeleteAutoScalingGroupInput{AutoScalingGroupName: &w.name, ForceDelete: &force}))
-}
-
-func (w *world) updateGroup(in autoscaling.UpdateAutoScalingGroupInput) {
-	in.AutoScalingGroupName = &w.name
-	ok(w.autoscaling.UpdateAutoScalingGroup(w.ctx, &in))
-}
-
 func (w *world) firstInstance() string { return w.region.Instances()[0].ID }
 
 func (w *world) inEC2(id string) ec2types.Instance {
@@ -59,7 +25,6 @@ func (w *world) inEC2(id string) ec2types.Instance {
 }
 
 func (w *world) wantEnds(when string, want ...awsfake.EndCause) {
-	w.Helper()
 	equal(w, "ends "+when, each(w.region.Ends(), func(e awsfake.End) awsfake.EndCause { return e.Cause }), want)
 }
 

@@ -4,9 +4,9 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
-	"net/http/httptest"
+	"fmt"
+	"slices"
 	"strings"
-	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
@@ -21,58 +21,72 @@ import (
 	"github.com/cluster-api-berth/berth/test/awsfake"
 )
 
-const eksCluster = "contract"
+// noSubnet is well formed, and no subnet's id.
+const noSubnet = "subnet-0123456789abcdef0"
 
-// world is an AWS with one network and one EKS cluster, as one test sees it.
+// world is a Target as one case sees it.
 type world struct {
-	*testing.T
 	ctx         context.Context
+	target      Target
 	config      aws.Config
 	ec2         *ec2.Client
 	autoscaling *autoscaling.Client
 	eks         *eks.Client
 	network     awsfake.Network
 	image       string
-	nodeRole    string
-	addBucket   func(name string)
-	// name is unique to the test.
+	cluster     *string
+	// name is unique to the case and the run.
 	name string
-	// cloud and region are nil on moto.
+	fail func(problem string)
+	// cloud and region are set only in the tests of the stand-in itself.
 	cloud  *awsfake.Cloud
 	region *awsfake.Region
 }
 
-func (w world) in(t *testing.T) *world {
-	w.T, w.ctx, w.name = t, t.Context(), strings.ToLower(strings.ReplaceAll(t.Name()[strings.LastIndex(t.Name(), "/")+1:], "_", "-"))
-	w.config.Retryer = func() aws.Retryer { return aws.NopRetryer{} }
-	w.ec2, w.autoscaling, w.eks = ec2.NewFromConfig(w.config), autoscaling.NewFromConfig(w.config), eks.NewFromConfig(w.config)
-	return &w
-}
-
-func standIn(t *testing.T, options awsfake.Options) *world {
-	cloud := awsfake.New(options)
-	server := httptest.NewServer(cloud)
-	t.Cleanup(server.Close)
-	w := world{cloud: cloud, region: cloud.Default(), config: cloud.Config(), image: awsfake.DefaultImage}
-	w.config.HTTPClient, w.config.BaseEndpoint = server.Client(), &server.URL
-	w.network, w.nodeRole, w.addBucket = w.region.AddNetwork("net"), w.region.Account.AddRole("nodes", awsfake.Trust{}), w.region.Account.AddBucket
-	w.region.AddEKSCluster(eksCluster, "1.33", w.network)
-	return w.in(t)
-}
-
-func TestContractOnTheStandIn(t *testing.T) {
-	for _, c := range contract {
-		t.Run(c.name, func(t *testing.T) { c.run(standIn(t, awsfake.Options{})) })
+func newWorld(ctx context.Context, target Target, name string, fail func(string)) *world {
+	config := target.Config
+	return &world{
+		ctx: ctx, target: target, config: config, network: target.Network, image: target.Image, cluster: &target.EKSCluster, name: name, fail: fail,
+		ec2: ec2.NewFromConfig(config), autoscaling: autoscaling.NewFromConfig(config), eks: eks.NewFromConfig(config),
 	}
 }
 
-// ok takes the results of a call that must succeed. The panic names the line, and fails the test.
+// failure ends a case, by a panic.
+type failure struct{ error }
+
+// ok takes the results of a call that must succeed.
 func ok[T any](out T, err error) T {
 	if err != nil {
-		panic(err)
+		panic(failure{err})
 	}
 	return out
 }
+
+func (w *world) needs(has bool, otherwise string) {
+	if !has {
+		panic(skip(otherwise))
+	}
+}
+
+// await ends the case unless read comes to give want.
+func await[T any](w *world, what string, read func() T, want T) {
+	for range Patience {
+		if cmp.Equal(read(), want, cmpopts.EquateEmpty()) {
+			return
+		}
+		w.target.Pause(w.ctx)
+	}
+	panic(failure{fmt.Errorf("waiting for %s: got %v, want %v", what, read(), want)})
+}
+
+// holds checks that read keeps giving want.
+func holds[T any](w *world, what string, read func() T, want T) {
+	for i := 0; i < watch && equal(w, what, read(), want); i++ {
+		w.target.Pause(w.ctx)
+	}
+}
+
+func sorted(items []string) []string { return slices.Sorted(slices.Values(items)) }
 
 // code takes the results of a call, and gives its error code.
 func code[T any](_ T, err error) string {
@@ -85,11 +99,12 @@ func code[T any](_ T, err error) string {
 	return "accepted"
 }
 
-func equal[T any](w *world, what string, got, want T) {
-	w.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		w.Errorf("%s (-want +got):\n%s", what, diff)
+func equal[T any](w *world, what string, got, want T) bool {
+	diff := cmp.Diff(want, got, cmpopts.EquateEmpty())
+	if diff != "" {
+		w.fail(fmt.Sprintf("%s (-want +got):\n%s", what, diff))
 	}
+	return diff == ""
 }
 
 func each[In, Out any](items []In, read func(In) Out) (out []Out) {
@@ -144,8 +159,9 @@ func (w *world) groups() []astypes.AutoScalingGroup {
 func (w *world) group() astypes.AutoScalingGroup { return w.groups()[0] }
 
 func (w *world) nodegroupInput() *eks.CreateNodegroupInput {
+	w.needs(*w.cluster != "", "it needs an EKS cluster")
 	return &eks.CreateNodegroupInput{
-		ClusterName: new(eksCluster), NodegroupName: &w.name, NodeRole: &w.nodeRole, Subnets: awsfake.SubnetIDs(w.network.Private...),
+		ClusterName: w.cluster, NodegroupName: &w.name, NodeRole: &w.target.NodeRole, Subnets: awsfake.SubnetIDs(w.network.Private...),
 		Labels: map[string]string{"tier": "web"}, Tags: map[string]string{"team": "a"},
 	}
 }

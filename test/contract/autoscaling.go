@@ -2,6 +2,7 @@ package contract
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
@@ -12,10 +13,10 @@ import (
 )
 
 func groupLifecycle(w *world) {
-	w.createGroup()
+	w.createRunningGroup()
 	group := w.group()
-	equal(w, "subnets", group.VPCZoneIdentifier, subnetList(w.network.Private...))
-	equal(w, "zones", slices.Sorted(slices.Values(group.AvailabilityZones)), []string{"us-east-1a", "us-east-1b", "us-east-1c"})
+	equal(w, "subnets", sorted(strings.Split(*group.VPCZoneIdentifier, ",")), sorted(awsfake.SubnetIDs(w.network.Private...)))
+	equal(w, "zones", sorted(group.AvailabilityZones), zonesOf(w.network.Private))
 	equal(w, "template", []string{*group.LaunchTemplate.LaunchTemplateName, *group.LaunchTemplate.Version}, []string{w.name, "$Latest"})
 	equal(w, "states", w.states(), []types.LifecycleState{"InService", "InService", "InService"})
 	running := ok(w.ec2.DescribeInstances(w.ctx, &ec2.DescribeInstancesInput{Filters: []ec2types.Filter{
@@ -24,18 +25,14 @@ func groupLifecycle(w *world) {
 	equal(w, "a propagated tag", awsfake.EC2Tags(running[0].Instances[0].Tags)[w.name], "owned")
 
 	ok(w.autoscaling.UpdateAutoScalingGroup(w.ctx, &autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &w.name, MaxSize: new(int32(2))}))
-	equal(w, "instances once the bound has moved", len(w.group().Instances), 2)
+	await(w, "instances once the bound has moved", func() int { return len(w.group().Instances) }, 2)
 
 	ok(w.autoscaling.SuspendProcesses(w.ctx, &autoscaling.SuspendProcessesInput{AutoScalingGroupName: &w.name, ScalingProcesses: []string{"Launch", "AZRebalance"}}))
 	ok(w.autoscaling.ResumeProcesses(w.ctx, &autoscaling.ResumeProcessesInput{AutoScalingGroupName: &w.name, ScalingProcesses: []string{"Launch"}}))
 	equal(w, "suspended", each(w.group().SuspendedProcesses, func(p types.SuspendedProcess) string { return *p.ProcessName }), []string{"AZRebalance"})
 
 	ok(w.autoscaling.DeleteAutoScalingGroup(w.ctx, &autoscaling.DeleteAutoScalingGroupInput{AutoScalingGroupName: &w.name, ForceDelete: new(true)}))
-	equal(w, "groups left", len(w.groups()), 0)
-}
-
-func (w *world) states() []types.LifecycleState {
-	return each(w.group().Instances, func(i types.Instance) types.LifecycleState { return i.LifecycleState })
+	await(w, "groups left", func() int { return len(w.groups()) }, 0)
 }
 
 func groupTags(w *world) {
@@ -45,7 +42,7 @@ func groupTags(w *world) {
 	}
 	ok(w.autoscaling.CreateOrUpdateTags(w.ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: []types.Tag{tag("a"), tag("b")}}))
 	ok(w.autoscaling.DeleteTags(w.ctx, &autoscaling.DeleteTagsInput{Tags: []types.Tag{tag("b")}}))
-	equal(w, "tags", awsfake.GroupTags(w.group().Tags), map[string]string{w.name: "owned", "a": "v"})
+	equal(w, "tags", withoutRunTag(awsfake.GroupTags(w.group().Tags)), map[string]string{w.name: "owned", "a": "v"})
 	for _, c := range []struct {
 		name, value string
 		want        int
@@ -87,8 +84,8 @@ func groupRefusals(w *world) {
 	valid := w.groupInput()
 	for name, edit := range map[string]func(*autoscaling.CreateAutoScalingGroupInput){
 		"size above the bound": func(in *autoscaling.CreateAutoScalingGroupInput) { in.DesiredCapacity = new(int32(6)) },
-		"unknown subnet":       func(in *autoscaling.CreateAutoScalingGroupInput) { in.VPCZoneIdentifier = new("subnet-0123") },
-		"colon in the name":    func(in *autoscaling.CreateAutoScalingGroupInput) { in.AutoScalingGroupName = new("a:b") },
+		"unknown subnet":       func(in *autoscaling.CreateAutoScalingGroupInput) { in.VPCZoneIdentifier = new(noSubnet) },
+		"colon in the name":    func(in *autoscaling.CreateAutoScalingGroupInput) { in.AutoScalingGroupName = new(w.name + ":b") },
 		"reserved tag":         func(in *autoscaling.CreateAutoScalingGroupInput) { in.Tags = []types.Tag{{Key: new("aws:x")}} },
 		"unknown version": func(in *autoscaling.CreateAutoScalingGroupInput) {
 			in.LaunchTemplate = &types.LaunchTemplateSpecification{LaunchTemplateName: &w.name, Version: new("7")}
@@ -100,27 +97,16 @@ func groupRefusals(w *world) {
 	}
 	ok(w.autoscaling.CreateAutoScalingGroup(w.ctx, valid))
 	equal(w, "a name in use", code(w.autoscaling.CreateAutoScalingGroup(w.ctx, valid)), "AlreadyExists")
-	equal(w, "deleting instances", code(w.autoscaling.DeleteAutoScalingGroup(w.ctx, &autoscaling.DeleteAutoScalingGroupInput{AutoScalingGroupName: &w.name})), "ResourceInUse")
-	equal(w, "deleting nothing", code(w.autoscaling.DeleteAutoScalingGroup(w.ctx, &autoscaling.DeleteAutoScalingGroupInput{AutoScalingGroupName: new("none")})), "ValidationError")
+	await(w, "instances in service", func() int { return len(w.inService()) }, 3)
+	await(w, "deleting instances", func() string { return w.deleteGroup(false) }, "ResourceInUse")
 }
 
 func zoneChange(w *world) {
-	zones := func() []string {
-		return slices.Sorted(slices.Values(each(w.group().Instances, func(i types.Instance) string { return (*i.AvailabilityZone)[len("us-east-1"):] })))
-	}
-	moveTo := func(subnets ...awsfake.Subnet) {
-		ok(w.autoscaling.UpdateAutoScalingGroup(w.ctx, &autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &w.name, VPCZoneIdentifier: subnetList(subnets...)}))
-	}
-	ids := func() []string {
-		return each(w.group().Instances, func(i types.Instance) string { return *i.InstanceId })
-	}
-	w.createGroup()
-	equal(w, "zones at first", zones(), []string{"a", "b", "c"})
-	before := ids()
-	moveTo(w.network.Public...)
-	equal(w, "instances after a move within the zones", ids(), before)
-	moveTo(w.network.Private[1:]...)
-	equal(w, "zones without a", zones(), []string{"b", "b", "c"})
-	moveTo(w.network.Private...)
-	equal(w, "zones with a again", zones(), []string{"a", "b", "c"})
+	w.createRunningGroup()
+	zones := func() []string { return slices.Compact(w.zonesInService()) }
+	equal(w, "zones at first", zones(), zonesOf(w.network.Private))
+	w.moveTo(w.network.Private[1:]...)
+	await(w, "zones without the first", zones, zonesOf(w.network.Private[1:]))
+	w.moveTo(w.network.Private...)
+	await(w, "all zones again", zones, zonesOf(w.network.Private))
 }
