@@ -13,6 +13,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/capa"
 	groups "github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/launchtemplate"
@@ -75,6 +76,7 @@ func (l *life) live(ctx context.Context) error {
 	pool := stack.NewPool(l.run + "-pool")
 	pool.Spec.AWSLaunchTemplate.AMI.ID, pool.Spec.AdditionalTags, pool.Spec.MaxSize = l.image, map[string]string{contract.RunTag: l.run}, 3
 	pool.Spec.AvailabilityZones = []string{l.target.Network.Private[0].Zone, l.target.Network.Private[1].Zone}
+	pool.Spec.AvailabilityZoneSubnetType = v1beta2.SubnetTypePrivate
 	if l.machinePool, err = cluster.CreatePool(ctx, stack.Pool{Infrastructure: pool, Replicas: 2, BootstrapData: "#cloud-config\n{}\n"}); err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ import (
 )
 
 // RunTag is on all that a run creates, and holds Target.Run.
-const RunTag = "berth.cluster.x-k8s.io/conformance"
+const RunTag = "berth-conformance"
 
 // Patience is how many pauses a wait may take, and watch how many show that nothing happens.
 const (
