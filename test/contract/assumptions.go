@@ -117,6 +117,7 @@ func (w *world) resizeNodegroup(desired int32) string {
 
 func nodegroupBounds(w *world) {
 	w.createActiveNodegroup(w.nodegroupInput())
+	equal(w, "the version", w.nodegroup().Version, ok(w.eks.DescribeCluster(w.ctx, &eks.DescribeClusterInput{Name: w.cluster})).Cluster.Version)
 	equal(w, "a size above the bound", w.resizeNodegroup(*w.nodegroup().ScalingConfig.MaxSize+1), "InvalidParameterException")
 	equal(w, "another version", w.updateNodegroup(eks.UpdateNodegroupVersionInput{Version: new("1.28")}), "InvalidParameterException")
 }

@@ -40,7 +40,6 @@ func nodegroupLifecycle(w *world) {
 	equal(w, "a name in use", code(w.eks.CreateNodegroup(w.ctx, w.nodegroupInput())), "ResourceInUseException")
 	equal(w, "listed", slices.Contains(ok(w.eks.ListNodegroups(w.ctx, &eks.ListNodegroupsInput{ClusterName: cluster})).Nodegroups, w.name), true)
 	n := w.nodegroup()
-	equal(w, "version", n.Version, ok(w.eks.DescribeCluster(w.ctx, &eks.DescribeClusterInput{Name: cluster})).Cluster.Version)
 	equal(w, "subnets", sorted(n.Subnets), sorted(awsfake.SubnetIDs(w.network.Private...)))
 	equal(w, "default types", n.InstanceTypes, []string{"t3.medium"})
 	equal(w, "default disk", *n.DiskSize, 20)
