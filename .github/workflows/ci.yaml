@@ -23,6 +23,19 @@ jobs:
           init-shell: none
       - run: .ci/run
 
+  race:
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: make test-race
+
   vulnerabilities:
     runs-on: ubuntu-latest
     timeout-minutes: 20

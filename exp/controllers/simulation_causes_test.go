@@ -145,7 +145,7 @@ func (s *simulation) canDoWithout(p *simulatedPool, name string) bool {
 }
 
 func (s *simulation) checkDrained(p *simulatedPool, id, what string) {
-	if node := s.nodes.byInstance[id]; p.drains && node != nil && !node.gone && node.pods > 0 {
+	if node := s.nodes.byInstance[id]; (p.drains || s.doomed[id]) && node != nil && !node.gone && node.pods > 0 {
 		s.fail("%s: %s %s with a pod on it", p, id, what)
 	}
 }

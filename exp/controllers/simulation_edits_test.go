@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	corev1 "k8s.io/api/core/v1"
@@ -28,7 +29,7 @@ func pick[T any](s *simulation, choices ...T) T { return choices[s.random.IntN(l
 func (s *simulation) editAtRandom() {
 	pool := pick(s, s.pools...)
 	pick(s, s.editSize, s.editSize, s.editPlacement, s.editPlacement, s.editPlacement, s.editImage, s.editImage, s.editToken, s.editTrimmings,
-		s.harmInstance, s.harmInstance, s.upset, s.upset, s.keepBerthAway, s.editMachines)(pool)
+		s.harmInstance, s.harmInstance, s.upset, s.upset, s.keepBerthAway, s.editMachines, s.haveSecondThoughts)(pool)
 	s.nodes.sync()
 }
 
@@ -48,6 +49,20 @@ func (s *simulation) editSize(pool *simulatedPool) {
 	} else if groups := s.groupsOf(pool); len(groups) == 1 && groups[0].Status == nil {
 		s.region.Scale(*groups[0].AutoScalingGroupName, replicas)
 	}
+}
+
+// haveSecondThoughts takes a scale-in back while its drain is blocked.
+func (s *simulation) haveSecondThoughts(pool *simulatedPool) {
+	if pool.autoscaled {
+		return
+	}
+	blocked, replicas := s.nodes.blocked, s.replicasOf(pool)
+	s.tell("%s: replicas 0 for a moment", pool)
+	s.nodes.blocked = true
+	edit(s.store, pool.machinePool, func(m *clusterv1.MachinePool) { m.Spec.Replicas = new(int32(0)) })
+	s.run(5 * time.Second)
+	s.nodes.blocked = blocked
+	edit(s.store, pool.machinePool, func(m *clusterv1.MachinePool) { m.Spec.Replicas = &replicas })
 }
 
 func (s *simulation) editPlacement(pool *simulatedPool) {

@@ -101,7 +101,7 @@ func (s *simulation) editMachines(pool *simulatedPool) {
 	switch machine := new(pick(s, machines...)); s.random.IntN(4) {
 	case 0:
 		s.tell("%s: Machine %s is deleted", pool, machine.Name)
-		s.doomed[path.Base(machine.Spec.ProviderID)] = true
+		s.doomed[path.Base(machine.Spec.ProviderID)], s.nodes.blocked = true, s.oneIn(2)
 		edit(s.store, machine, markDeleted)
 	case 1:
 		s.tell("%s: Machine %s fails its health check", pool, machine.Name)

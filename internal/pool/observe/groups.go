@@ -34,7 +34,7 @@ func (f *finder) findGroups(ctx context.Context) error {
 		if ours {
 			found.Groups = append(found.Groups, group)
 		} else {
-			found.Taken = append(found.Taken, group.Name)
+			found.Taken, f.othersTemplates = append(found.Taken, group.Name), append(f.othersTemplates, group.Template.ID)
 		}
 	}
 	// A creation whose answer was lost can leave a second group. The one on record stays in service.

@@ -42,7 +42,7 @@ func (f *finder) findUnder(ctx context.Context, firstName string) error {
 			return err
 		case nodegroup == nil:
 		case owner.Claim(nodegroup.Tags) == ownership.Foreign:
-			f.found.Taken = append(f.found.Taken, name)
+			f.found.Taken, f.othersTemplates = append(f.found.Taken, name), append(f.othersTemplates, nodegroup.TemplateID)
 		default:
 			if f.reads.Has(pool.FreshGroups) {
 				f.reader.GroupsChanged(nodegroup.GroupNames...)

@@ -16,6 +16,8 @@ type finder struct {
 	desired *pool.Desired
 	reads   pool.Reads
 	found   pool.Resources
+	// othersTemplates holds the ids of those that the groups or nodegroups in found.Taken run.
+	othersTemplates []string
 }
 
 // Resources reads what a pool owns or may adopt.

@@ -28,8 +28,6 @@ func (f *finder) findTemplates(ctx context.Context) ([]*pool.Template, error) {
 	if err != nil {
 		return nil, err
 	}
-	// CAPA's template goes with CAPA's group or nodegroup.
-	mayAdopt := !slices.Contains(f.found.Taken, f.found.Names[0])
 	var own []*pool.Template
 	free := names[:]
 	for _, template := range templates {
@@ -39,7 +37,8 @@ func (f *finder) findTemplates(ctx context.Context) ([]*pool.Template, error) {
 			claim = ownership.Foreign
 		}
 		ours := claim == ownership.Owned
-		if claim == ownership.Adoptable && mayAdopt && template.Name == capaName {
+		// CAPA's template goes with the group or nodegroup that runs it.
+		if claim == ownership.Adoptable && !slices.Contains(f.othersTemplates, template.ID) && template.Name == capaName {
 			if ours, err = f.madeForThisPool(ctx, template); err != nil {
 				return nil, err
 			}
