@@ -144,6 +144,14 @@ func TestAPlanOfChange(t *testing.T) {
 		described := "\n---\n" + `{"CapacityReservations": [{"CapacityReservationId": "cr-1", "AvailabilityZone": "eu-west-1b"}]}`
 		berth(next+described, "explain", "hands", "-f", "-").want(t, 0, "OutsideReservation: its zone is not eu-west-1b")
 	})
+	t.Run("an image by a name, or by an SSM parameter", func(t *testing.T) {
+		planChange(t, group, edited(t, group, "m6i.large", "m6i.large, ami: {id: my-image}")).want(t, 0, "Refused hands", `Refused (ImageNotFound): "my-image" is not an image's id`)
+		planChange(t, group, edited(t, group, "m6i.large", `m6i.large, ami: {id: "resolve:ssm:/nodes"}`)).want(t, 0, "1 pool changes, 4 of 4 nodes replaced.")
+	})
+	t.Run("a broken window", func(t *testing.T) {
+		broken := farmGroup(region, `disruption: {windows: [{schedule: "0 25 * * 6", duration: 4h}]}`)
+		berth(broken, "plan", "-f", "-", "--fail-on", "Refused").want(t, exitFailed, "disruption.windows[0].schedule")
+	})
 	t.Run("a refusal needs no base", func(t *testing.T) {
 		local := edited(t, farmGroup(region+", network: {subnets: [{id: subnet-l, availabilityZone: eu-west-1-x-1a, zoneType: local-zone}]}", "subnets: [{id: subnet-l}]"),
 			"m6i.large", "m6i.large, enclaveOptions: {enabled: true}")

@@ -11,6 +11,7 @@ import (
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/pool/stranded"
 	"github.com/cluster-api-berth/berth/test/awsfake"
+	"github.com/cluster-api-berth/berth/test/stack"
 )
 
 const allZones = "us-east-1a us-east-1b us-east-1c"
@@ -223,4 +224,22 @@ func TestChosenTemplateNameThatIsTakenIsReported(t *testing.T) {
 	s.change(func(f poolFields) { f.template.Name = "shared" })
 	s.settleDown()
 	s.want(v1beta2.LaunchTemplateReadyCondition, v1beta2.NameTakenReason, "shared", "awsLaunchTemplate.id")
+}
+
+func TestMistypedInstanceTypeIsNamedAsSuch(t *testing.T) {
+	s := runningScene(t, &groupKind)
+	s.change(func(f poolFields) { f.template.InstanceType = "m5.lrage" })
+	s.pass(awhile)
+	s.want(v1beta2.PlacedCondition, "TooFewZones", "no instance type m5.lrage")
+	s.wantEnded(0)
+}
+
+func TestOlderVersionOfANodegroupIsAWarning(t *testing.T) {
+	s := newScene(t, &nodegroupKind)
+	s.imageOfEKS()
+	s.settleDown()
+	s.setVersions(stack.EKSVersion, "1.30")
+	s.pass(awhile)
+	s.wantWarning("VersionNotApplied", "Kubernetes 1.30")
+	s.wantEnded(0)
 }

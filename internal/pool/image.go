@@ -158,3 +158,6 @@ func (d *Desired) RunningImage(resources *Resources) string {
 	}
 	return d.Notes.Applied.Image.ID
 }
+
+// IsImageAlias says that an image's id names an SSM parameter, which EC2 reads at each launch.
+func IsImageAlias(id string) bool { return strings.HasPrefix(id, "resolve:ssm:") }

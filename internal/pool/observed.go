@@ -3,6 +3,7 @@ package pool
 import (
 	"time"
 
+	"github.com/cluster-api-berth/berth/internal/cloud/services/zones"
 	"github.com/cluster-api-berth/berth/internal/pool/stranded"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/eks"
@@ -125,10 +126,9 @@ func (r *Resources) Template() *Template {
 type Facts struct {
 	Network Read[*placement.Network]
 	// Unrouted lists the VPC's subnets for which AWS shows no route table.
-	Unrouted []string
-	Hardware Read[map[string]network.InstanceType]
-	// ReservationZone is the name or id of the capacity reservation's zone, or empty if that is not known.
-	ReservationZone Read[string]
+	Unrouted    []string
+	Hardware    Read[map[string]network.InstanceType]
+	Reservation Read[zones.Reservation]
 	// FoundImage is what the pool's lookup gives. Images describes that, the named and the running one, by id.
 	FoundImage Read[lookup.Image]
 	Images     map[string]Read[lookup.Image]

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cluster-api-berth/berth/internal/capa"
 	"github.com/cluster-api-berth/berth/internal/cli/manifest"
+	"github.com/cluster-api-berth/berth/internal/cloud/services/zones"
 	"github.com/cluster-api-berth/berth/internal/pool/translate"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/network"
 	"github.com/cluster-api-berth/berth/pkg/placement"
@@ -20,8 +21,7 @@ type Reported struct {
 	Zones         []placement.Zone
 	Offerings     map[string][]string
 	InstanceTypes map[string]network.InstanceType
-	// ReservationZones holds the name or id of each capacity reservation's zone.
-	ReservationZones map[string]string
+	Reservations  map[string]zones.Reservation
 	// AllInstanceTypes says that a type which is absent does not exist.
 	AllInstanceTypes bool
 	// Exhaustive says that a subnet which is absent does not exist.
@@ -92,6 +92,11 @@ func (n *Network) Subnet(id string) placement.Subnet {
 	subnet := n.byID[id]
 	subnet.ID = id
 	return subnet
+}
+
+// LacksLimits says that it is not known how many addresses one of the instance types takes.
+func (n *Network) LacksLimits(instanceTypes []string) bool {
+	return slices.ContainsFunc(instanceTypes, func(name string) bool { return n.reported.InstanceTypes[name].Interfaces == 0 })
 }
 
 func (n *Network) hasZone(zone string) bool {

@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/cluster-api-berth/berth/internal/cli/manifest"
+	"github.com/cluster-api-berth/berth/internal/cloud/services/zones"
 	"github.com/cluster-api-berth/berth/internal/pool/translate"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/network"
 	"github.com/cluster-api-berth/berth/pkg/placement"
@@ -43,7 +44,7 @@ func FromFiles(descriptions []manifest.Description) Source {
 	all := make([]*described, len(descriptions))
 	var shared Reported
 	shared.InstanceTypes = map[string]network.InstanceType{}
-	shared.ReservationZones = map[string]string{}
+	shared.Reservations = map[string]zones.Reservation{}
 	seen := map[string]bool{}
 	for i := range descriptions {
 		source := &descriptions[i].Description
@@ -59,7 +60,7 @@ func FromFiles(descriptions []manifest.Description) Source {
 			shared.InstanceTypes[name] = hardware
 		}
 		for _, reservation := range descriptions[i].CapacityReservations {
-			shared.ReservationZones[aws.ToString(reservation.CapacityReservationId)] = aws.ToString(cmp.Or(reservation.AvailabilityZoneId, reservation.AvailabilityZone))
+			shared.Reservations[aws.ToString(reservation.CapacityReservationId)] = zones.ReservationOf(&reservation)
 		}
 		all[i], shared.RouteTables = d, append(shared.RouteTables, source.Routes()...)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -11,6 +12,7 @@ import (
 	infrav1 "github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/capa"
 	"github.com/cluster-api-berth/berth/internal/cli/manifest"
+	"github.com/cluster-api-berth/berth/internal/cloud/services/zones"
 	"github.com/cluster-api-berth/berth/internal/digest"
 	"github.com/cluster-api-berth/berth/internal/pool"
 	"github.com/cluster-api-berth/berth/internal/pool/observe"
@@ -104,6 +106,10 @@ func (s supposition) InstanceTypes(_ context.Context, names []string) (map[strin
 }
 
 func (supposition) Image(_ context.Context, id string) (lookup.Image, error) {
+	// The names that a supposition makes up are in brackets.
+	if !strings.HasPrefix(id, "ami-") && !strings.HasPrefix(id, "(") {
+		return lookup.Image{}, nil
+	}
 	return lookup.Image{ID: id, RootDevice: "/dev/xvda"}, nil
 }
 
@@ -119,8 +125,8 @@ func (supposition) SecurityGroupIDs(_ context.Context, _ string, filters []infra
 	return []string{"(filters " + digest.Of(filters)[:8] + ")"}, nil
 }
 
-func (s supposition) ReservationZone(_ context.Context, id string) (string, error) {
-	return s.network.reported.ReservationZones[id], nil
+func (s supposition) Reservation(_ context.Context, id string) (zones.Reservation, error) {
+	return s.network.reported.Reservations[id], nil
 }
 
 func (supposition) CredentialsRenew(context.Context) (time.Time, error) { return time.Time{}, nil }

@@ -29,7 +29,7 @@ var managerReasons = []infrav1.ConditionReason{
 	infrav1.NotOwnedReason, infrav1.RoleNotFoundReason, infrav1.DeletionBlockedReason, infrav1.IdentityUnusableReason, infrav1.AWSErrorReason,
 	infrav1.RefreshFailedReason, infrav1.DuplicateGroupReason, infrav1.CreateFailedReason, infrav1.UpdateFailedReason, infrav1.UnhealthyReason,
 	infrav1.MoveFailedReason, infrav1.TemplateDeletedReason, infrav1.TemplateNotFoundReason, infrav1.LaunchFailedReason,
-	"RootVolumeIsOSDisk", "LaunchesStopped", "OutsideReservation", "LowOnAddresses",
+	"RootVolumeIsOSDisk", "LaunchesStopped", "OutsideReservation", "LowOnAddresses", "VersionNotApplied",
 }
 
 // Reasons lists those of a plan's warnings and refusals.

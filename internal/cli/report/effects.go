@@ -61,7 +61,20 @@ func nodesText(pool *plan.Pool) string {
 	return strings.Join(parts, ", ") + ", not drained"
 }
 
-// actionLines returns a line for each action, and for all that is held back.
+// effectTitle heads a pool that changes. One that only waits has no effect to show.
+func effectTitle(pool *plan.Pool) string {
+	if pool.Effect == rehearse.None && len(pool.Held) > 0 {
+		return "Held"
+	}
+	return string(pool.Effect)
+}
+
+func firstSentence(message string) string {
+	first, _, _ := strings.Cut(message, ". ")
+	return first
+}
+
+// actionLines returns a line for each action, and for all that is refused or held back.
 func actionLines(pool *plan.Pool) []string {
 	var lines []string
 	for i, action := range pool.Actions {
@@ -74,6 +87,12 @@ func actionLines(pool *plan.Pool) []string {
 			text += "; replaces " + terminal.Count(action.Replaces, "node")
 		}
 		lines = append(lines, text)
+	}
+	if pool.Error != nil {
+		lines = append(lines, fmt.Sprintf("Not placed (%s)", pool.Error.Reason))
+	}
+	for _, refusal := range pool.Refusals {
+		lines = append(lines, fmt.Sprintf("Refused (%s): %s", refusal.Reason, firstSentence(refusal.Message)))
 	}
 	for _, held := range pool.Held {
 		lines = append(lines, fmt.Sprintf("Held back (%s): %s", held.Reason, held.Message))

@@ -66,7 +66,7 @@ func markdownEffects(out *strings.Builder, p *plan.Plan) {
 			for j := range lines {
 				lines[j] = escape(lines[j])
 			}
-			markdownRow(out, []string{escape(name(pool)), "**" + string(pool.Effect) + "**", nodesText(pool), strings.Join(lines, "<br>")})
+			markdownRow(out, []string{escape(name(pool)), "**" + effectTitle(pool) + "**", nodesText(pool), strings.Join(lines, "<br>")})
 		}
 	}
 	out.WriteString("\n")
@@ -118,7 +118,7 @@ func markdownForecast(out *strings.Builder, p *plan.Plan) {
 		markdownRow(out, []string{escape(f.ID), escape(orUnknown(f.Zone)), count(f.Room), need(f, f.AtMaxSize), need(f, f.DuringUpdate), used})
 	}
 	if lowerBound {
-		out.WriteString("\n" + lowerBoundNote + "\n")
+		out.WriteString("\n" + lowerBoundNote(p) + "\n")
 	}
 	out.WriteString("\n</details>\n")
 }

@@ -50,7 +50,7 @@ func effectList(page *terminal.Page, p *plan.Plan) {
 			if nodes := nodesText(pool); nodes != "" {
 				text += ": " + nodes
 			}
-			page.Paragraph(2, terminal.Cell{Text: string(pool.Effect), Style: cmp.Or(effectStyles[pool.Effect], terminal.Bold)}, text)
+			page.Paragraph(2, terminal.Cell{Text: effectTitle(pool), Style: cmp.Or(effectStyles[pool.Effect], terminal.Bold)}, text)
 			for _, line := range actionLines(pool) {
 				page.Paragraph(4, terminal.Cell{Text: "  -"}, line)
 			}
@@ -102,7 +102,7 @@ func forecastTable(page *terminal.Page, p *plan.Plan) {
 	page.Gap()
 	page.Table([]string{"SUBNET", "ZONE", "ADDRESSES", "AT MAX SIZE", "IN AN UPDATE", "USE"}, rows)
 	if lowerBound {
-		page.Paragraph(0, terminal.Cell{}, lowerBoundNote)
+		page.Paragraph(0, terminal.Cell{}, lowerBoundNote(p))
 	}
 }
 

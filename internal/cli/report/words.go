@@ -139,6 +139,9 @@ func changeText(pool *plan.Pool) string {
 	}
 	all := terminal.Count(c.Instances, "instance")
 	effect := fmt.Sprintf("replaces %d of %s", c.Replaced, all)
+	if pool.Outcome != nil && pool.NodesReplaced > c.Replaced {
+		effect = "by itself " + effect
+	}
 	if c.Affected > c.Replaced {
 		effect += fmt.Sprintf(", and leaves %d running in removed subnets", c.Affected-c.Replaced)
 	}
@@ -189,7 +192,12 @@ func need(f *plan.Forecast, addresses int) string {
 	return strconv.Itoa(addresses)
 }
 
-const lowerBoundNote = "A figure with + leaves out some pods; add the output of `aws ec2 describe-instance-types` to count them."
+func lowerBoundNote(p *plan.Plan) string {
+	if slices.ContainsFunc(p.Pools, func(pool plan.Pool) bool { return pool.Network.LacksLimits(pool.Request.InstanceTypes) }) {
+		return "A figure with + leaves out some pods; add the output of `aws ec2 describe-instance-types` to count them."
+	}
+	return "A figure with + leaves out the pods of a pool whose manifest names no instance type."
+}
 
 // sized returns the forecasts that have something to be compared with.
 func sized(p *plan.Plan) (forecasts []plan.Forecast, lowerBound bool) {

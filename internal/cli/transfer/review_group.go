@@ -61,7 +61,7 @@ func (v *review) reviewGroup(ctx context.Context) error {
 		case spec.RefreshPreferences != nil && spec.RefreshPreferences.Disable:
 			v.warn("CAPA would add a template version with another %s, and start no refresh", strings.Join(differing, ", "))
 		default:
-			v.refuse("let Berth apply any recent edit, or set refreshPreferences.disable",
+			v.refuse(remedyFor(differing, template)+"set refreshPreferences.disable",
 				"CAPA would replace every node, because it wants another %s than the launch template has", strings.Join(differing, ", "))
 		}
 	}

@@ -99,7 +99,7 @@ func (v *review) reviewNodegroupTemplate(ctx context.Context, nodegroup *eks.Nod
 		differing = append(differing, "user data")
 	}
 	if len(differing) > 0 {
-		v.refuse("let Berth apply any recent edit. Otherwise "+keepWithBerth,
+		v.refuse(remedyFor(differing, latest)+keepWithBerth,
 			"CAPA would replace every node, because it wants another %s than the launch template has", strings.Join(differing, ", "))
 	}
 	return err

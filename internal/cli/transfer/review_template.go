@@ -78,6 +78,14 @@ func (v *review) differences(ctx context.Context, want *infrav1.AWSLaunchTemplat
 	return differing, nil
 }
 
+// remedyFor returns the start of the advice, which the last resort follows.
+func remedyFor(differing []string, latest *ec2types.LaunchTemplateVersion) string {
+	if options := latest.LaunchTemplateData.MetadataOptions; slices.Contains(differing, "instanceMetadataOptions") && options != nil && options.HttpTokens == "" {
+		return "Berth set instanceMetadataTags to disabled when it built the pool, and cannot take that back without a rollout, so "
+	}
+	return "let Berth apply any recent edit. Otherwise "
+}
+
 // asCAPAReads fills in only what CAPA compares with a pool.
 func asCAPAReads(data *ec2types.ResponseLaunchTemplateData) infrav1.AWSLaunchTemplate {
 	t := infrav1.AWSLaunchTemplate{InstanceType: string(data.InstanceType), SSHKeyName: aws.ToString(data.KeyName)}

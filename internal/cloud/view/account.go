@@ -23,6 +23,8 @@ type account struct {
 	clients  *awsclient.Clients
 	stores   []store
 	polling  sync.Mutex
+	// slot is the part of each interval in which it is polled.
+	slot int
 
 	// mu guards the fields below and all stores. It is never held across a call.
 	mu      sync.Mutex

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/cluster-api-berth/berth/internal/cloud/services/zones"
 	"github.com/cluster-api-berth/berth/internal/pool/ownership"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/eks"
@@ -40,8 +41,9 @@ type facts struct {
 	launchFailures   *cache[map[string]string]
 	externalVersions *cache[[]launchtemplate.Version]
 
-	reservations, shiftableClusters *cache[string]
-	shifts                          *cache[[]string]
+	reservations      *cache[zones.Reservation]
+	shiftableClusters *cache[string]
+	shifts            *cache[[]string]
 
 	nodegroups *cache[*eks.Nodegroup]
 	updates    *cache[eks.Update]
@@ -75,7 +77,7 @@ func newFacts(a *account) facts {
 		launchFailures:   newCache(a, launchFailuresCycle),
 		externalVersions: newCache(a, externalVersionsCycle),
 
-		reservations:      newCache(a, func(zone, _ string) cycle { return rareIf(zone != "") }),
+		reservations:      newCache(a, func(r zones.Reservation, _ string) cycle { return rareIf(r.Zone != "") }),
 		shiftableClusters: newCache(a, always[string](slow)),
 		shifts:            newCache(a, always[[]string](everyPoll)),
 

@@ -49,6 +49,7 @@ type View struct {
 	// region, so that nothing crosses from one identity to another.
 	accounts  map[string]*account
 	accountOf map[Pool]*account
+	nextSlot  int
 }
 
 // New returns an empty View.
@@ -65,7 +66,7 @@ func (v *View) Visit(pool Pool, identity awsclient.Identity, region string) *Vis
 	current := v.accounts[key]
 	if current == nil {
 		current = newAccount(v.options, identity, region)
-		v.accounts[key] = current
+		v.accounts[key], current.slot, v.nextSlot = current, v.nextSlot, (v.nextSlot+1)%pollSlots
 	}
 	if previous := v.accountOf[pool]; previous != nil && previous != current {
 		previous.forget(pool)
@@ -84,19 +85,24 @@ func (v *View) Forget(pool Pool) {
 	}
 }
 
+// pollSlots spreads the accounts' polls over an interval, so that their replies are not all in memory at once.
+const pollSlots = 16
+
 // Start polls until ctx ends. An account whose poll is still running sits the next one out.
 func (v *View) Start(ctx context.Context) error {
-	ticker := time.NewTicker(v.options.Interval)
+	ticker := time.NewTicker(max(v.options.Interval/pollSlots, 1))
 	defer ticker.Stop()
 	var polls sync.WaitGroup
 	defer polls.Wait()
-	for {
+	for slot := 1; ; slot = (slot + 1) % pollSlots {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-ticker.C:
 			for _, each := range v.accountsInUse() {
-				polls.Go(func() { each.poll(ctx, v.options.Parallel) })
+				if each.slot == slot {
+					polls.Go(func() { each.poll(ctx, v.options.Parallel) })
+				}
 			}
 		}
 	}

@@ -6,11 +6,11 @@ import (
 	"github.com/cluster-api-berth/berth/internal/cloud/services/zones"
 )
 
-// ReservationZone returns that of a capacity reservation, or nothing if it is not known or may not be read.
-func (v *Visit) ReservationZone(ctx context.Context, id string) (string, error) {
+// Reservation returns the zero value for one that is not known or may not be read.
+func (v *Visit) Reservation(ctx context.Context, id string) (zones.Reservation, error) {
 	client := v.EC2
-	return v.account.reservations.get(ctx, v, id, "", func(ctx context.Context) (string, error) {
-		return emptyIfDenied(zones.OfReservation(ctx, client, id))
+	return v.account.reservations.get(ctx, v, id, "", func(ctx context.Context) (zones.Reservation, error) {
+		return emptyIfDenied(zones.ReadReservation(ctx, client, id))
 	})
 }
 

@@ -47,7 +47,10 @@ func Decide(desired *pool.Desired, observed *pool.Observed, now time.Time) *pool
 	}
 	d.reportCapacity()
 	if !desired.Deleting {
-		obstacle = d.firstOf(obstacle, d.tagForAutoscaler())
+		refusal := cmp.Or(d.tagForAutoscaler(), d.checkWindows())
+		if obstacle == nil || refusal != nil && obstacle.Kind == pool.Waiting {
+			obstacle = refusal
+		}
 	}
 	d.report(desired.Condition(), obstacle)
 	d.reportHeld()

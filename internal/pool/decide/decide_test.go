@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/internal/cloud/services/zones"
 	"github.com/cluster-api-berth/berth/internal/pool"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/lookup"
 )
@@ -33,6 +34,9 @@ func TestEditsOfAGroup(t *testing.T) {
 		{name: "zones while paused", reason: v1beta2.RolloutPausedReason, given: func(g *given) {
 			g.request.AvailabilityZones, g.spec.Disruption = []string{"us-east-1a"}, &v1beta2.Disruption{Paused: true}
 		}},
+		{name: "a broken window, and more replicas", actions: do("ResizeGroup"), reason: v1beta2.InvalidSpecReason, says: "Europe/Berln", given: func(g *given) {
+			*g.MachinePool.Spec.Replicas, g.spec.Disruption = 5, &v1beta2.Disruption{Windows: []v1beta2.DisruptionWindow{{Schedule: "0 2 * * 6", TimeZone: "Europe/Berln"}}}
+		}},
 		{name: "a window that never opens", reason: v1beta2.InvalidSpecReason, says: "ever fires", given: func(g *given) {
 			g.request.AvailabilityZones, g.spec.Disruption = []string{"us-east-1a"}, &v1beta2.Disruption{Windows: []v1beta2.DisruptionWindow{{Schedule: "0 0 30 2 *"}}}
 		}},
@@ -53,6 +57,12 @@ func TestRefusedTemplateStillGetsItsJoinToken(t *testing.T) {
 		{name: "no such image", given: func(g *given) { g.template.AMI.ID = "ami-missing" }, reason: v1beta2.ImageNotFoundReason},
 		{name: "no such type", given: func(g *given) { g.template.InstanceType = "m5.huge" }, says: "no instance type m5.huge"},
 		{name: "two architectures", given: func(g *given) { g.template.AMI.ID, g.template.InstanceType = "ami-1", "m6g.large" }, says: "is for x86_64"},
+		{name: "a reservation that has expired", says: "state expired", given: func(g *given) {
+			g.template.CapacityReservationID, g.Reservation.Value = "cr-1", zones.Reservation{Zone: "us-east-1a", State: "expired"}
+		}},
+		{name: "a reservation of another type", says: "is for c5.large", given: func(g *given) {
+			g.template.CapacityReservationID, g.Reservation.Value = "cr-1", zones.Reservation{Zone: "us-east-1a", State: "active", InstanceType: "c5.large"}
+		}},
 		{name: "a disk that is too small", given: func(g *given) { g.template.RootVolume = &v1beta2.Volume{Size: 8} }, says: "needs 20"},
 		{name: "ahead of the control plane", reason: v1beta2.WaitingForControlPlaneReason, given: func(g *given) {
 			g.MachinePool.Spec.Template.Spec.Version, g.FoundImage.Value.ID = "v1.33.0", "ami-2"

@@ -132,7 +132,7 @@ func (d *decision) tagGroup(group *autoscaling.Group, held bool) {
 
 func (d *decision) changeGroupTags(group *autoscaling.Group, changes ownership.TagChanges, propagate bool) {
 	if !changes.Empty() {
-		d.do(pool.Action{Operation: pool.TagGroup{Group: group, Changes: changes, Propagate: propagate}, Summary: "Tag group " + group.Name, Cause: tagCause(group.Tags, changes)})
+		d.do(pool.Action{Operation: pool.TagGroup{Group: group, Changes: changes, Propagate: propagate}, Summary: tagSummary("group "+group.Name, changes), Cause: tagCause(group.Tags, changes)})
 	}
 }
 

@@ -129,7 +129,7 @@ func (d *decision) tagNodegroup(nodegroup *pool.Nodegroup) *pool.Obstacle {
 }
 
 func tagNodegroupAction(nodegroup *pool.Nodegroup, changes ownership.TagChanges) pool.Action {
-	return pool.Action{Operation: pool.TagNodegroup{Nodegroup: nodegroup.Nodegroup, Changes: changes}, Summary: "Tag nodegroup " + nodegroup.Name, Cause: tagCause(nodegroup.Tags, changes)}
+	return pool.Action{Operation: pool.TagNodegroup{Nodegroup: nodegroup.Nodegroup, Changes: changes}, Summary: tagSummary("nodegroup "+nodegroup.Name, changes), Cause: tagCause(nodegroup.Tags, changes)}
 }
 
 // lostTemplate says that the launch template which a nodegroup runs on has been deleted.

@@ -91,7 +91,11 @@ func (d *decision) defaultAMIType() string {
 
 // checkAMI is for a new nodegroup, which EKS makes only at the cluster's version.
 func (d *decision) checkAMI(want *eks.Nodegroup) *pool.Obstacle {
-	for _, instanceType := range setOf(d.want.Nodegroup.InstanceTypes, []string{d.want.InstanceType()}) {
+	first := d.want.InstanceType()
+	for _, instanceType := range setOf(d.want.Nodegroup.InstanceTypes, []string{first}) {
+		if first != "" && d.seen.Architecture(instanceType) != d.seen.Architecture(first) {
+			return pool.Refuse(v1beta2.InvalidSpecReason, "The instance types %s and %s are of different architectures, and a nodegroup has one image. Make a pool for each", first, instanceType)
+		}
 		if want.AMIType != "" && strings.Contains(want.AMIType, "ARM_64") != (d.seen.Architecture(instanceType) == pool.ARM) {
 			return pool.Refuse(v1beta2.InvalidSpecReason, "amiType %s and instance type %s are of different architectures. Change one of them", want.AMIType, instanceType)
 		}
@@ -162,7 +166,7 @@ func (d *decision) fixedDifferences(b blueprint, have *pool.Nodegroup) []pool.Ca
 	market := map[bool]string{true: string(v1beta2.CapacityTypeSpot), false: string(v1beta2.CapacityTypeOnDemand)}
 	compare("capacityType", market[have.Spot], market[spec.CapacityType == v1beta2.CapacityTypeSpot])
 	if spec.DiskSize != 0 {
-		compare("diskSize", fmt.Sprint(have.DiskSize), fmt.Sprint(spec.DiskSize))
+		compare("diskSize", describeSize(have.DiskSize), describeSize(spec.DiskSize))
 	}
 	if access, obstacle := d.remoteAccess(); obstacle == nil {
 		compare("remoteAccess", describeAccess(have.RemoteAccess), describeAccess(access))
@@ -173,6 +177,13 @@ func (d *decision) fixedDifferences(b blueprint, have *pool.Nodegroup) []pool.Ca
 		compare("launch template", have.TemplateID, cmp.Or(b.template.ID, b.template.Name))
 	}
 	return causes
+}
+
+func describeSize(gibibytes int32) string {
+	if gibibytes == 0 {
+		return ""
+	}
+	return fmt.Sprint(gibibytes)
 }
 
 func describeAccess(access *eks.RemoteAccess) string {
@@ -186,7 +197,7 @@ func (d *decision) checkFixed(b blueprint, have *pool.Nodegroup) *pool.Obstacle 
 	if causes := d.fixedDifferences(b, have); len(causes) > 0 && len(d.seen.Nodegroups) == 1 {
 		fields := make([]string, len(causes))
 		for i, cause := range causes {
-			fields[i] = fmt.Sprintf("%s (%s, not %s)", cause.Field, cmp.Or(cause.Old, "unset"), cause.New)
+			fields[i] = fmt.Sprintf("%s (%s -> %s)", cause.Field, cmp.Or(cause.Old, "unset"), cause.New)
 		}
 		return pool.Refuse(v1beta2.ImmutableFieldChangedReason,
 			"Nodegroup %s differs from the pool in %s, which EKS cannot change. Undo the edit, make a new pool, or delete the nodegroup in EKS for Berth to make it again",

@@ -187,6 +187,7 @@ func (d *decision) wantedRelease(b blueprint, have *pool.Nodegroup) (release eks
 		case asked.GreaterThan(running):
 			release.Version, cause = asked.String(), pool.Cause{Field: "version", Old: have.Version, New: asked.String()}
 		case asked.LessThan(running):
+			d.warn("VersionNotApplied", "the MachinePool asks for Kubernetes %s, and the nodegroup stays at %s. EKS makes a nodegroup at the cluster's version, and cannot go back", asked, have.Version)
 			d.affirm(v1beta2.EKSNodegroupReadyCondition, v1beta2.ReadyReason,
 				fmt.Sprintf("The nodegroup runs Kubernetes %s, and EKS cannot go back to the MachinePool's %s", have.Version, asked))
 		}

@@ -26,7 +26,7 @@ type placed struct {
 // place asks the engine, and reports its answer. current lists the subnets that the pool runs in.
 func (d *decision) place(current []string) placed {
 	network, report := d.seen.Network.Value, &d.plan.Report
-	if obstacle := pool.AWSFailure(cmp.Or(d.seen.Network.Err, d.seen.ReservationZone.Err)); obstacle != nil {
+	if obstacle := pool.AWSFailure(cmp.Or(d.seen.Network.Err, d.seen.Reservation.Err)); obstacle != nil {
 		// A condition Placed without a placement would pass for a pruned pool.
 		if report.Placement == nil {
 			report.Placement = &v1beta2.PlacementStatus{}
@@ -45,6 +45,7 @@ func (d *decision) place(current []string) placed {
 	}
 	where.Decision = placement.Place(network, where.request)
 	where.subnetIDs = setOf(where.SubnetIDs())
+	d.blameUnknownType(&where.Decision)
 	d.plan.Placement, report.Placement = &where.Decision, translate.Status(where.request, where.Decision)
 	report.Placement.Warnings = append(report.Placement.Warnings, warnings(d.want)...)
 	if id := d.applied.LooseReservation; id != "" {
@@ -60,12 +61,23 @@ func (d *decision) place(current []string) placed {
 			// A change of free addresses wakes nobody.
 			d.recheckIn(d.want.Settings.PollInterval)
 		}
-	} else if where.obstacle = checkSubnets(d.want, where.Subnets); where.obstacle == nil {
+	} else if where.obstacle = cmp.Or(checkSubnets(d.want, where.Subnets), d.checkReservation()); where.obstacle == nil {
 		d.affirm(v1beta2.PlacedCondition, v1beta2.PlacedReason, "")
 		d.applied.FactsComplete = d.applied.FactsComplete || where.unverified() == ""
 	}
 	d.report(v1beta2.PlacedCondition, where.obstacle)
 	return where
+}
+
+// blameUnknownType rewords a failure that comes of a mistyped instance type, which the engine sees as one that no zone offers.
+func (d *decision) blameUnknownType(answer *placement.Decision) {
+	notOffered := func(r placement.Rejection) bool { return r.Reason == placement.InstanceTypeNotOffered }
+	if answer.Failure == nil || !slices.ContainsFunc(answer.Rejected, notOffered) {
+		return
+	}
+	if unknown := d.checkInstanceTypes(); unknown != nil && unknown.Kind == pool.Refused {
+		answer.Failure.Message = unknown.Message
+	}
 }
 
 // reservation returns the one that is to keep the pool in its zone. It spares a pool that Berth found running in several.
@@ -79,7 +91,7 @@ func (d *decision) reservation(current []string) placement.Reservation {
 	if id == d.applied.LooseReservation {
 		return placement.Reservation{}
 	}
-	return placement.Reservation{ID: id, Zone: d.seen.ReservationZone.Value}
+	return placement.Reservation{ID: id, Zone: d.seen.Reservation.Value.Zone}
 }
 
 // warn adds to the warnings of the pool's placement.

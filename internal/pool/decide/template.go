@@ -98,7 +98,7 @@ func (d *decision) updateTemplate(own *pool.Template, content pool.Content) *tem
 	}
 	if changes := ownership.DiffTags(own.Tags, tags, d.removableTags()); !changes.Empty() {
 		d.do(pool.Action{
-			Operation: pool.TagTemplate{Template: own, Changes: changes}, Summary: "Tag launch template " + own.Name, Cause: tagCause(own.Tags, changes),
+			Operation: pool.TagTemplate{Template: own, Changes: changes}, Summary: tagSummary("launch template "+own.Name, changes), Cause: tagCause(own.Tags, changes),
 			Condition: v1beta2.LaunchTemplateReadyCondition,
 		})
 		own = own.Tagged(changes.AppliedTo(own.Tags))

@@ -76,6 +76,8 @@ func (d *decision) rootDevice(imageID string) (string, *pool.Obstacle) {
 		return "/dev/xvda", nil
 	case root == nil:
 		return image.Value.RootDevice, nil
+	case pool.IsImageAlias(imageID):
+		return "", pool.Refuse(v1beta2.InvalidSpecReason, "rootVolume needs the image's root device, which %s does not tell. Give the image's own id", imageID)
 	case image.Unavailable:
 		return "", pool.Refuse(v1beta2.AWSErrorReason, "rootVolume needs the permission ec2:DescribeImages, to find the root device of image %s", imageID)
 	case root.Size < int64(image.Value.RootGiB):

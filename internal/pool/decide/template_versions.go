@@ -94,6 +94,14 @@ func causeBetween(old, next *launchtemplate.Version) (pool.Cause, string) {
 	return pool.Cause{Field: "bootstrapData", Old: old.Stamp.Data, New: next.Stamp.Data}, "bootstrap data"
 }
 
+// tagSummary counts the changes, since a cause names only the first.
+func tagSummary(resource string, changes ownership.TagChanges) string {
+	if changed := len(changes.Set) + len(changes.Remove); changed > 1 {
+		return fmt.Sprintf("Change %d tags of %s", changed, resource)
+	}
+	return "Tag " + resource
+}
+
 func tagCause(have map[string]string, changes ownership.TagChanges) pool.Cause {
 	key := slices.Min(slices.AppendSeq(slices.Clone(changes.Remove), maps.Keys(changes.Set)))
 	return pool.Cause{Field: "tags[" + key + "]", Old: have[key], New: changes.Set[key]}

@@ -127,13 +127,25 @@ func (d *decision) checkInstanceTypes() *pool.Obstacle {
 	return pool.AWSFailure(hardware.Err)
 }
 
+// checkReservation passes if EC2 may not be asked.
+func (d *decision) checkReservation() *pool.Obstacle {
+	reservation, id, types := d.seen.Reservation.Value, d.want.Request.Reservation.ID, d.want.Request.InstanceTypes
+	switch {
+	case reservation.Ended():
+		return pool.Refuse(v1beta2.InvalidSpecReason, "Capacity reservation %s has the state %s, so no instance launches into it. Change or remove capacityReservationId", id, reservation.State)
+	case reservation.InstanceType != "" && len(types) > 0 && !slices.Contains(types, reservation.InstanceType):
+		return pool.Refuse(v1beta2.InvalidSpecReason, "Capacity reservation %s is for %s, and the pool runs %s. Change one of them", id, reservation.InstanceType, strings.Join(types, ", "))
+	}
+	return pool.AWSFailure(d.seen.Reservation.Err)
+}
+
 // checkNewConfiguration says why instances with that image would not launch or join. The image is empty where EKS supplies it.
 func (d *decision) checkNewConfiguration(imageID string) *pool.Obstacle {
 	if options := d.want.Template.InstanceMetadataOptions; options != nil && options.InstanceMetadataTags == "enabled" {
 		return pool.Refuse(v1beta2.InvalidSpecReason,
 			"With instanceMetadataTags enabled, EC2 launches no instance that has a slash in a tag key, as every node of Cluster API does. Set it to disabled")
 	}
-	if obstacle := cmp.Or(checkVersion(d.want), d.checkInstanceTypes()); obstacle != nil || imageID == "" {
+	if obstacle := cmp.Or(checkVersion(d.want), d.checkInstanceTypes(), d.checkReservation()); obstacle != nil || imageID == "" {
 		return obstacle
 	}
 	image := d.seen.Images[imageID]
@@ -155,6 +167,9 @@ func (d *decision) checkNewConfiguration(imageID string) *pool.Obstacle {
 func (d *decision) checkImageExists(id string) *pool.Obstacle {
 	image := d.seen.Images[id]
 	if image.Known() && image.Value.ID == "" {
+		if !strings.HasPrefix(id, "ami-") {
+			return pool.Refuse(v1beta2.ImageNotFoundReason, "%q is not an image's id, which starts with ami-", id)
+		}
 		return pool.Refuse(v1beta2.ImageNotFoundReason, "Image %s does not exist in %s, or is not shared with this account", id, d.want.Cluster.Spec.Region)
 	}
 	return pool.AWSFailure(image.Err)

@@ -38,3 +38,9 @@ func windowAt(windows []v1beta2.DisruptionWindow, now time.Time) (open bool, cha
 	}
 	return open, changes, nil
 }
+
+// checkWindows refuses a broken window at once, and not only when a rollout comes to wait for it.
+func (d *decision) checkWindows() *pool.Obstacle {
+	_, _, obstacle := windowAt(d.want.Disruption().Windows, d.now)
+	return obstacle
+}

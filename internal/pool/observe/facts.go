@@ -21,7 +21,7 @@ func Facts(ctx context.Context, reader FactReader, desired *pool.Desired, resour
 	}
 	desired = desired.WithExternalTemplate(resources)
 	if id := desired.Request.Reservation.ID; id != "" {
-		facts.ReservationZone = required(reader.ReservationZone(ctx, id))
+		facts.Reservation = required(reader.Reservation(ctx, id))
 	}
 	vpcID := desired.Cluster.Network.VPCID
 	if reported, err := reader.Network(ctx, desired.Cluster.Network, desired.Request); err != nil {
@@ -67,7 +67,9 @@ func instanceTypes(desired *pool.Desired) []string {
 func readImages(ctx context.Context, reader FactReader, desired *pool.Desired, resources *pool.Resources, facts *pool.Facts) {
 	facts.Images = map[string]pool.Read[lookup.Image]{}
 	describe := func(id string) {
-		if _, done := facts.Images[id]; id != "" && !done {
+		if pool.IsImageAlias(id) {
+			facts.Images[id] = pool.Read[lookup.Image]{Unavailable: true}
+		} else if _, done := facts.Images[id]; id != "" && !done {
 			facts.Images[id] = optional(reader.Image(ctx, id))
 		}
 	}

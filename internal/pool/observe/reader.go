@@ -7,6 +7,7 @@ import (
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/cloud/awserr"
+	"github.com/cluster-api-berth/berth/internal/cloud/services/zones"
 	"github.com/cluster-api-berth/berth/internal/pool"
 	"github.com/cluster-api-berth/berth/internal/pool/stranded"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
@@ -29,8 +30,8 @@ type FactReader interface {
 	NewestImage(ctx context.Context, query lookup.ImageQuery) (lookup.Image, error)
 	ImageInParameter(ctx context.Context, name string) (lookup.Image, error)
 	SecurityGroupIDs(ctx context.Context, vpcID string, filters []v1beta2.Filter) ([]string, error)
-	// ReservationZone returns nothing if it cannot tell.
-	ReservationZone(ctx context.Context, id string) (string, error)
+	// Reservation returns the zero value if it cannot tell.
+	Reservation(ctx context.Context, id string) (zones.Reservation, error)
 	CredentialsRenew(ctx context.Context) (time.Time, error)
 }
 

@@ -17,7 +17,7 @@ func (m *model) apply(operation pool.Operation) {
 	seen, templates := m.seen, &m.seen.Templates.Value
 	switch o := operation.(type) {
 	case pool.CreateTemplate:
-		created := &pool.Template{Template: &launchtemplate.Template{ID: "(new " + o.Name + ")", Name: o.Name, Default: 1, Tags: o.Content.Tags}}
+		created := &pool.Template{Template: &launchtemplate.Template{ID: "(id of " + o.Name + ")", Name: o.Name, Default: 1, Tags: o.Content.Tags}}
 		*templates = []*pool.Template{created.With(launchtemplate.Version{Number: 1, Stamp: o.Content.Stamp()}, o.Content.Content)}
 	case pool.AddTemplateVersion:
 		(*templates)[0] = o.Template.With(launchtemplate.Version{Number: o.Template.Latest + 1, Stamp: o.Stamp}, o.Content.Content)

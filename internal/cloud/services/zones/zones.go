@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 
 	"github.com/cluster-api-berth/berth/internal/cloud/awserr"
@@ -41,18 +42,36 @@ type ARC interface {
 	GetManagedResource(context.Context, *arczonalshift.GetManagedResourceInput, ...func(*arczonalshift.Options)) (*arczonalshift.GetManagedResourceOutput, error)
 }
 
-// OfReservation returns the id of a capacity reservation's zone, or nothing if the account sees no such reservation.
-func OfReservation(ctx context.Context, client EC2, id string) (string, error) {
+// Reservation is a capacity reservation. The zero value is one that is not known.
+type Reservation struct {
+	// Zone is an id or a name.
+	Zone, InstanceType string
+	State              ec2types.CapacityReservationState
+}
+
+// ReservationOf reads EC2's description.
+func ReservationOf(described *ec2types.CapacityReservation) Reservation {
+	// The name of a shared reservation's zone is that of its owner's account. The id is the same in all.
+	return Reservation{Zone: aws.ToString(cmp.Or(described.AvailabilityZoneId, described.AvailabilityZone)), InstanceType: aws.ToString(described.InstanceType), State: described.State}
+}
+
+// Ended says that no instance will ever launch into it.
+func (r Reservation) Ended() bool {
+	return slices.Contains([]ec2types.CapacityReservationState{
+		ec2types.CapacityReservationStateExpired, ec2types.CapacityReservationStateCancelled, ec2types.CapacityReservationStateFailed, ec2types.CapacityReservationStatePaymentFailed,
+	}, r.State)
+}
+
+// ReadReservation returns the zero value if the account sees no such reservation.
+func ReadReservation(ctx context.Context, client EC2, id string) (Reservation, error) {
 	output, err := client.DescribeCapacityReservations(ctx, &ec2.DescribeCapacityReservationsInput{CapacityReservationIds: []string{id}})
 	if awserr.Is(err, "InvalidCapacityReservationId.NotFound", "InvalidCapacityReservationId.Malformed") {
-		return "", nil
+		return Reservation{}, nil
 	}
 	if err != nil || len(output.CapacityReservations) == 0 {
-		return "", err
+		return Reservation{}, err
 	}
-	// The name of a shared reservation's zone is that of its owner's account. The id is the same in all.
-	reservation := output.CapacityReservations[0]
-	return cmp.Or(aws.ToString(reservation.AvailabilityZoneId), aws.ToString(reservation.AvailabilityZone)), nil
+	return ReservationOf(&output.CapacityReservations[0]), nil
 }
 
 // LaunchFailures returns Auto Scaling's cause for each zone whose last finished launch failed.

@@ -18,7 +18,7 @@ import (
 
 var anything = gomock.Any()
 
-func TestOfReservation(t *testing.T) {
+func TestReadReservation(t *testing.T) {
 	shared := &ec2.DescribeCapacityReservationsOutput{CapacityReservations: []ec2types.CapacityReservation{{AvailabilityZone: new("us-east-1a"), AvailabilityZoneId: new("use1-az4")}}}
 	for _, c := range []struct {
 		output *ec2.DescribeCapacityReservationsOutput
@@ -32,7 +32,7 @@ func TestOfReservation(t *testing.T) {
 	} {
 		client := NewMockEC2(gomock.NewController(t))
 		client.EXPECT().DescribeCapacityReservations(anything, anything).Return(c.output, c.err)
-		if got, err := zones.OfReservation(t.Context(), client, "cr-1"); got != c.want || (err != nil) != c.fails {
+		if got, err := zones.ReadReservation(t.Context(), client, "cr-1"); got.Zone != c.want || (err != nil) != c.fails {
 			t.Errorf("%v gave %q and %v", c.err, got, err)
 		}
 	}

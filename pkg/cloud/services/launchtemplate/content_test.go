@@ -1,6 +1,7 @@
 package launchtemplate_test
 
 import (
+	"encoding/json"
 	"errors"
 	"reflect"
 	"testing"
@@ -145,8 +146,29 @@ func TestEveryFieldReachesEC2(t *testing.T) {
 			if version, err := launchtemplate.AddVersion(t.Context(), client, template.ID, &tt.content); err != nil || version.Number != 2 || version.Stamp != stamp {
 				t.Errorf("got %+v and error %v", version, err)
 			}
+			if read := readBack(t, &tt.want); !read.Matches(&tt.content) {
+				t.Errorf("read back, it has a setting that is not known, or differs in %v", tt.content.Differences(read.Content))
+			}
 		})
 	}
+}
+
+// readBack has EC2 describe what it was sent.
+func readBack(t *testing.T, sent *data) launchtemplate.Version {
+	var described types.ResponseLaunchTemplateData
+	text, err := json.Marshal(sent)
+	if err := errors.Join(err, json.Unmarshal(text, &described)); err != nil {
+		t.Fatal(err)
+	}
+	client := newClient(t)
+	client.EXPECT().DescribeLaunchTemplateVersions(anything, anything, anything).Return(&ec2.DescribeLaunchTemplateVersionsOutput{
+		LaunchTemplateVersions: []types.LaunchTemplateVersion{{LaunchTemplateData: &described}},
+	}, nil)
+	versions, err := launchtemplate.ReadVersions(t.Context(), client, "lt-1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return versions[0]
 }
 
 // filled has every field set, though no pool could.
