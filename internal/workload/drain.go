@@ -91,12 +91,25 @@ func (r drainRules) List(ctx context.Context, list client.ObjectList, options ..
 	return nil
 }
 
+// unfinishedPods hides the pods that have ended. The drain code would wait for a completed one until someone deletes it.
+type unfinishedPods struct{ client.Client }
+
+func (u unfinishedPods) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
+	err := u.Client.List(ctx, list, options...)
+	if pods, ok := list.(*corev1.PodList); ok {
+		pods.Items = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool {
+			return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+		})
+	}
+	return err
+}
+
 func (a *Access) podsOf(ctx context.Context, node pool.Node) (*drain.Helper, *drain.PodDeleteList, error) {
 	if a.link == nil {
 		return nil, nil, errNoLink
 	}
 	// A grace period of -1 is each pod's own. The pods of a kubelet that is gone never finish terminating.
-	helper := &drain.Helper{Client: drainRules{reader: a.clusters.Management}, RemoteClient: a.link.client, GracePeriodSeconds: -1}
+	helper := &drain.Helper{Client: drainRules{reader: a.clusters.Management}, RemoteClient: unfinishedPods{a.link.client}, GracePeriodSeconds: -1}
 	if node.Unreachable {
 		helper.GracePeriodSeconds, helper.SkipWaitForDeleteTimeoutSeconds = 1, 1
 	}

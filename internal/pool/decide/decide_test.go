@@ -8,6 +8,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/cloud/services/zones"
@@ -152,6 +153,44 @@ func TestFailedReadsChangeNothing(t *testing.T) {
 			g.Group.Spec.Machines, g.Group.Status.InfrastructureMachineKind = new(true), v1beta2.AWSPoolMachineKind
 			g.Machines, *g.MachinePool.Spec.Replicas = &pool.Read[[]pool.Machine]{Err: errDown}, 2
 		}},
+	})
+}
+
+func TestStepsOfADrain(t *testing.T) {
+	const evict, terminate = "EvictPods", "TerminateInstance"
+	// A pool that shrinks has been draining one of its nodes for an hour.
+	draining := func(volumes int, pods pool.Pods, changes ...func(*given)) func(*given) {
+		return func(g *given) {
+			g.spec.Disruption = &v1beta2.Disruption{Policy: v1beta2.DisruptionDrain}
+			g.applyAll()
+			instance := g.Groups[0].Instances[0]
+			*g.MachinePool.Spec.Replicas, g.Groups[0].Suspended = 2, []string{"AZRebalance"}
+			g.Nodes.Value[instance.ProviderID()] = pool.Node{Name: instance.ID, Ready: true, DrainingSince: now.Add(-time.Hour), Volumes: volumes}
+			g.Pods = map[string]pool.Read[pool.Pods]{instance.ID: {Value: pods}}
+			for _, change := range changes {
+				change(g)
+			}
+			g.hasLasted(time.Hour)
+		}
+	}
+	limits := func(drain, detach int32) func(*given) {
+		return func(g *given) {
+			g.MachinePool.Spec.Template.Spec.Deletion = clusterv1.MachineDeletionSpec{NodeDrainTimeoutSeconds: &drain, NodeVolumeDetachTimeoutSeconds: &detach}
+		}
+	}
+	annotated := func(key string) func(*given) {
+		return func(g *given) { g.MachinePool.Spec.Template.Annotations = map[string]string{key: ""} }
+	}
+	busy := pool.Pods{Remaining: []string{"team/web"}}
+	runCases(t, false, []decisionCase{
+		{name: "a pod", given: draining(0, busy, limits(7200, 0)), actions: do(evict), reason: v1beta2.DrainingReason, says: "team/web"},
+		{name: "a pod past the timeout", given: draining(1, busy, limits(3600, 0)), actions: do(terminate)},
+		{name: "nothing", given: draining(0, pool.Pods{}), actions: do(terminate)},
+		{name: "a volume", given: draining(2, pool.Pods{StayingVolumes: 1}), reason: v1beta2.DrainingReason, says: "1 volumes to detach"},
+		{name: "the volume of a pod that stays", given: draining(1, pool.Pods{StayingVolumes: 1}), actions: do(terminate)},
+		{name: "a volume within its timeout", given: draining(1, pool.Pods{}, limits(0, 7200)), reason: v1beta2.DrainingReason, says: "detach"},
+		{name: "a volume past its timeout", given: draining(1, pool.Pods{}, limits(0, 3600)), actions: do(terminate)},
+		{name: "a volume that is not waited for", given: draining(1, pool.Pods{}, annotated(clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation)), actions: do(terminate)},
 	})
 }
 

@@ -64,14 +64,19 @@ func newGiven(nodegroup bool) *given {
 		g.Images[id] = pool.Read[lookup.Image]{Value: lookup.Image{ID: id, RootDevice: "/dev/xvda", RootGiB: 20, Architecture: pool.Intel, Created: id}}
 	}
 
+	g.applyAll()
+	return g
+}
+
+// applyAll makes AWS and the Nodes what the objects now ask for.
+func (g *given) applyAll() {
 	built := rehearse.Build(g.desired(), g.Facts, now.Add(-time.Hour))
-	built.Notes.Store(meta.Annotations)
+	built.Notes.Store(g.Meta().Annotations)
 	g.Store(built.Report)
 	g.Resources, g.Reads, g.Granted, g.Nodes.Value = built.Resources, ^pool.Reads(0), true, map[string]pool.Node{}
 	for _, instance := range g.AllGroups()[0].Instances {
 		g.Nodes.Value[instance.ProviderID()] = pool.Node{Name: instance.ID, Ready: true}
 	}
-	return g
 }
 
 func (g *given) desired() *pool.Desired { return translate.Desired(&g.Objects, pool.DefaultSettings()) }
