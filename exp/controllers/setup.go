@@ -117,6 +117,7 @@ func NewManager(config *rest.Config, managerOptions manager.Options, options Opt
 	}
 
 	queues := &queues{}
+	options.AWS = awsclient.SharingConnections(options.AWS, workers)
 	s := newShared(options.withDefaults(), view.Options{Parallel: visitsPerAccount, Limits: &awsclient.Limits{}, Clock: clock.RealClock{}, Wake: queues.wake})
 	s.client, s.live, s.recorder = mgr.GetClient(), mgr.GetAPIReader(), mgr.GetEventRecorder("berth")
 	s.inputs.informers = mgr.GetCache()

@@ -2,9 +2,16 @@ package controllers_test
 
 import (
 	"fmt"
+	"math"
+	"net/http/httptest"
 	"runtime"
+	"slices"
+	"strings"
 	"testing"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/test/awsfake"
@@ -26,7 +33,12 @@ func (w *world) addMany(prefix string, count int) (pools []*v1beta2.AWSMachinePo
 
 // BenchmarkSoak creates and deletes 100 pools in each round. Run it with -benchtime 10x: goroutines and heap must not grow.
 func BenchmarkSoak(b *testing.B) {
+	runtime.MemProfileRate = sampledBytes
 	w := setUp(b, setting{})
+	// Each connection costs goroutines, so AWS is reached over real ones.
+	server := httptest.NewServer(w.cloud)
+	b.Cleanup(server.Close)
+	w.options.AWS.BaseEndpoint, w.options.AWS.HTTPClient = &server.URL, nil
 	w.options.PollInterval, w.options.DrainByDefault = benchmarkPoll, true
 	w.start()
 	for round := 1; b.Loop(); round++ {
@@ -37,13 +49,29 @@ func BenchmarkSoak(b *testing.B) {
 		for _, pool := range pools {
 			w.remove(pool)
 			w.must(w.Client.Delete(w.Context(), w.machinePoolOf(pool)))
+			w.must(w.Client.Delete(w.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: pool.Namespace, Name: pool.Name + "-bootstrap"}}))
 		}
-		w.forgetCalls()
-		runtime.GC()
-		var memory runtime.MemStats
-		runtime.ReadMemStats(&memory)
-		fmt.Printf("round %d: %d goroutines, %.1f MiB of heap\n", round, runtime.NumGoroutine(), float64(memory.HeapAlloc)/(1<<20))
+		// At its next poll the manager drops an account that has no pool.
+		time.Sleep(2 * benchmarkPoll)
+		fmt.Printf("round %d: %d goroutines, %.1f MiB of heap\n", round, runtime.NumGoroutine(), heapBesideTheStandIn()/(1<<20))
 	}
+}
+
+const sampledBytes = 4096
+
+// heapBesideTheStandIn leaves out what the stand-in holds, since it never forgets an instance.
+func heapBesideTheStandIn() (bytes float64) {
+	runtime.GC()
+	count, _ := runtime.MemProfile(nil, false)
+	records := make([]runtime.MemProfileRecord, 2*count)
+	count, _ = runtime.MemProfile(records, false)
+	for _, record := range records[:count] {
+		if !slices.ContainsFunc(record.Stack(), func(pc uintptr) bool { return strings.Contains(runtime.FuncForPC(pc).Name(), "/awsfake.") }) {
+			chance := 1 - math.Exp(-float64(record.AllocBytes/record.AllocObjects)/sampledBytes)
+			bytes += float64(record.InUseBytes()) / chance
+		}
+	}
+	return bytes
 }
 
 // BenchmarkThrottled counts the writes of 50 pools that want to grow, in a minute in which AWS throttles them all.

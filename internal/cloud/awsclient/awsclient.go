@@ -3,10 +3,12 @@ package awsclient
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/arczonalshift"
@@ -85,6 +87,18 @@ func New(base aws.Config, identity Identity, region string) *Clients {
 		Presigner:   s3.NewPresignClient(objects),
 		Credentials: config.Credentials,
 	}
+}
+
+// SharingConnections returns a configuration whose clients share one pool of so many idle connections.
+// The SDK would give each client its own, which stay open for 90 seconds after its account has gone.
+func SharingConnections(config aws.Config, idle int) aws.Config {
+	if config.HTTPClient == nil {
+		config.HTTPClient = awshttp.NewBuildableClient()
+	}
+	if buildable, ofSDK := config.HTTPClient.(*awshttp.BuildableClient); ofSDK {
+		config.HTTPClient = buildable.WithTransportOptions(func(t *http.Transport) { t.MaxIdleConns, t.MaxIdleConnsPerHost = idle, idle }).Freeze()
+	}
+	return config
 }
 
 // RenewEarly leaves a node time to fetch a URL that the outgoing credentials signed.

@@ -1,7 +1,11 @@
 package awsclient
 
 import (
+	"net"
+	"net/http"
+	"net/http/httptest"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -84,3 +88,29 @@ func TestRolesAreAssumedInTurnAndOnce(t *testing.T) {
 }
 
 func errorOf[Output any](_ Output, err error) error { return err }
+
+func TestClientsShareTheirConnections(t *testing.T) {
+	var opened atomic.Int32
+	cloud := awsfake.New(awsfake.Options{})
+	server := httptest.NewUnstartedServer(cloud)
+	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		if state == http.StateNew {
+			opened.Add(1)
+		}
+	}
+	server.Start()
+	defer server.Close()
+	config := cloud.Config()
+	config.BaseEndpoint, config.HTTPClient = &server.URL, nil
+	config = SharingConnections(config, 4)
+	const clients = 20
+	for range clients {
+		if _, err := New(config, Identity{}, awsfake.DefaultRegion).EC2.DescribeSubnets(t.Context(), &ec2.DescribeSubnetsInput{}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	// A call may begin just before the last one's connection is idle.
+	if got := opened.Load(); got > clients/2 {
+		t.Errorf("%d clients opened %d connections", clients, got)
+	}
+}
