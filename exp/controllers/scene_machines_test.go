@@ -67,6 +67,26 @@ func TestDeletedMachineEndsItsInstanceOnceItIsDrained(t *testing.T) {
 	wantEqual(s, "instances", len(s.instances()), 3)
 }
 
+func TestBerthFinishesADrainThatClusterAPIGivesUp(t *testing.T) {
+	for name, policy := range map[string]func(poolFields){"Drain": draining, "Terminate": func(poolFields) {}} {
+		t.Run(name, func(t *testing.T) {
+			s := sceneWithMachines(t, policy)
+			machine, id := s.machine(1)
+			s.doomed[id], s.nodes.blocked = true, true
+			edit(s.store, machine, markDeleted)
+			s.pass(time.Minute)
+			// A foreground deletion does this.
+			edit(s.store, &v1beta2.AWSPoolMachine{ObjectMeta: machine.ObjectMeta}, markDeleted)
+			s.pass(awhile)
+			s.wantEnded(0)
+			s.nodes.blocked = false
+			s.passAndCheckMachines()
+			s.wantEnded(1)
+			wantEqual(s, "pods left", s.nodes.byInstance[id].pods, 0)
+		})
+	}
+}
+
 func TestMarkedMachineGoesFirstUnderEitherPolicy(t *testing.T) {
 	for name, policy := range map[string]func(poolFields){"Drain": draining, "Terminate": func(poolFields) {}} {
 		t.Run(name, func(t *testing.T) {

@@ -243,3 +243,16 @@ func TestOlderVersionOfANodegroupIsAWarning(t *testing.T) {
 	s.wantWarning("VersionNotApplied", "Kubernetes 1.30")
 	s.wantEnded(0)
 }
+
+func TestEditOutlivesTheSuccessorThatASecondEditGivesUp(t *testing.T) {
+	s := runningScene(t, &nodegroupKind)
+	s.changeNodegroup(func(spec *v1beta2.AWSManagedMachinePoolSpec) { spec.SubnetChangePolicy = v1beta2.SubnetChangeReplace })
+	s.pass(time.Minute)
+	s.nodes.unreachable = true
+	s.change(func(f poolFields) { f.AvailabilityZoneSubnetType = v1beta2.SubnetTypePublic })
+	s.pass(5 * time.Minute)
+	s.change(func(f poolFields) { f.AvailabilityZones = []string{"us-east-1a"} })
+	s.nodes.unreachable = false
+	s.until("a nodegroup in one zone", func() bool { return len(s.nodegroupsOf(s.pool)) == 1 && s.zones() == "us-east-1a" })
+	wantEqual(s, "its subnet", s.nodegroupsOf(s.pool)[0].Subnets[0], s.network.Public[0].ID)
+}

@@ -165,7 +165,7 @@ func (s *simulation) checkCordon(name string) {
 	instances := s.instancesOf(p)
 	at := slices.IndexFunc(instances, func(i *awsfake.Instance) bool { return i.ID == name })
 	switch {
-	case !p.drains:
+	case !p.drains && !s.doomed[name]:
 		s.fail("%s: %s is cordoned, and the pool does not drain", p, name)
 	case s.nodes.byInstance[name].drainedByCore:
 		s.fail("%s: %s is drained twice", p, name)

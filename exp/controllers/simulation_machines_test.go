@@ -72,14 +72,21 @@ func (s *simulation) deleteMachine(machine *clusterv1.Machine) {
 	case infrastructure == nil:
 		edit(s.store, machine, func(m *clusterv1.Machine) { m.Finalizers = nil })
 	case !infrastructure.DeletionTimestamp.IsZero():
+		// Cluster API does not drain once the AWSPoolMachine is being deleted.
 	case lives && !s.doomed[id]:
 		s.fail("the Node of %s is drained for a Machine that no user deleted", id)
 	case lives && (s.nodes.blocked || s.nodes.unreachable):
+		if machine.Status.Deletion == nil {
+			edit(s.store, machine, func(m *clusterv1.Machine) {
+				m.Status.Deletion = &clusterv1.MachineDeletionStatus{NodeDrainStartTime: metav1.NewTime(s.clock.Now())}
+			})
+		}
 	default:
 		if lives {
 			node.pods, node.drainedByCore = 0, true
 			edit(s.store, machine, func(m *clusterv1.Machine) {
-				m.Status.Deletion = &clusterv1.MachineDeletionStatus{NodeDrainStartTime: metav1.NewTime(s.clock.Now())}
+				now := metav1.NewTime(s.clock.Now())
+				m.Status.Deletion = &clusterv1.MachineDeletionStatus{NodeDrainStartTime: now, WaitForNodeVolumeDetachStartTime: now}
 			})
 		}
 		edit(s.store, infrastructure, markDeleted)

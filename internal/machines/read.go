@@ -93,7 +93,7 @@ func coreOf(machine *clusterv1.Machine) pool.CoreMachine {
 	verdict := meta.IsStatusConditionFalse(conditions, clusterv1.MachineOwnerRemediatedCondition)
 	return pool.CoreMachine{
 		Exists: true, Deleting: !machine.DeletionTimestamp.IsZero(), Retiring: machine.Annotations[clusterv1.PausedAnnotation] == retiring,
-		Drained: skipDrain || deletion != nil && !deletion.NodeDrainStartTime.IsZero(), DeleteFirst: deleteFirst, Timeouts: machine.Spec.Deletion,
+		Drained: skipDrain || deletion != nil && !deletion.WaitForNodeVolumeDetachStartTime.IsZero(), DeleteFirst: deleteFirst, Timeouts: machine.Spec.Deletion,
 		Unhealthy: verdict && meta.IsStatusConditionFalse(conditions, clusterv1.MachineHealthCheckSucceededCondition),
 		Recovered: verdict && meta.IsStatusConditionTrue(conditions, clusterv1.MachineHealthCheckSucceededCondition),
 	}

@@ -24,7 +24,8 @@ type CoreMachine struct {
 	Exists, Deleting bool
 	// Retiring says that Berth has paused it, to remove it without touching its Node.
 	Retiring bool
-	// Drained says that Cluster API has begun its drain, or was told to skip it.
+	// Drained says that Cluster API has got past its drain, or was told to skip it.
+	// It gives a drain up if the AWSPoolMachine is deleted too, as in a foreground deletion.
 	Drained bool
 	// DeleteFirst says that it is marked to go when the pool shrinks.
 	DeleteFirst bool

@@ -57,6 +57,8 @@ type Applied struct {
 	Image          AppliedImage          `json:"image,omitzero"`
 	SecurityGroups AppliedSecurityGroups `json:"securityGroups,omitzero"`
 	Subnets        *SubnetRequest        `json:"subnets,omitempty"`
+	// Predecessor is set while a nodegroup has a successor, for which Subnets then speaks.
+	Predecessor Predecessor `json:"predecessor,omitzero"`
 	// FactsComplete says that the pool was once placed with no check skipped.
 	FactsComplete bool                     `json:"factsComplete,omitempty"`
 	HeldBack      *v1beta2.HeldBackSubnets `json:"heldBack,omitempty"`
@@ -85,6 +87,12 @@ type Applied struct {
 	LooseReservation string `json:"looseReservation,omitempty"`
 	// RoleMadeFor is the pool for which Berth made the node role, if this one shares it.
 	RoleMadeFor string `json:"roleMadeFor,omitempty"`
+}
+
+// Predecessor is a nodegroup that is being replaced, and the request that placed it.
+type Predecessor struct {
+	Name    string         `json:"name"`
+	Subnets *SubnetRequest `json:"subnets"`
 }
 
 // AppliedImage is an image and a digest of the request that gave it.

@@ -68,6 +68,15 @@ func TestMachinesUnderClusterAPI(t *testing.T) {
 	m.wantHistory(t, "a deleted Machine", drainedByClusterAPI(instances[0])...)
 	instances = m.machineEach(t, 3)
 
+	// So a foreground deletion goes, and Cluster API then skips the drain.
+	m.runPod(t, instances[0])
+	m.kubectl(t, "annotate", "awsmachinepool", "workers", v1beta2.PausedAnnotation+"=true")
+	m.kubectl(t, "wait", "awsmachinepool", "workers", "--for=condition="+string(v1beta2.BerthPausedCondition))
+	m.kubectl(t, "delete", "awspoolmachine,machine", "workers-"+instances[0], "--wait=false")
+	m.kubectl(t, "annotate", "awsmachinepool", "workers", v1beta2.PausedAnnotation+"-")
+	m.wantHistory(t, "a Machine deleted with its AWSPoolMachine", drainedByBerth(instances[0])...)
+	instances = m.machineEach(t, 3)
+
 	// The newest has no pod, and an unreachable kubelet would never let one go.
 	sick := slices.Max(instances)
 	m.kubectl(t, "apply", "-f", m.release.write(t, "health-check.yaml", healthCheck))

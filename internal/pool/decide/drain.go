@@ -18,14 +18,16 @@ const (
 )
 
 // evicts says that Berth drains a node before it ends.
-func (d *decision) evicts() bool {
-	return d.want.Drains() && !d.want.MachinePool.SkipDrain && (!d.want.Deleting || !d.want.Cluster.Going)
+func (d *decision) evicts() bool { return d.want.Drains() && d.mayEvict() }
+
+func (d *decision) mayEvict() bool {
+	return !d.want.MachinePool.SkipDrain && (!d.want.Deleting || !d.want.Cluster.Going)
 }
 
 // blind says why no node can be drained now. A cluster that cannot be reached never counts as empty.
-func (d *decision) blind() *pool.Obstacle {
+func (d *decision) blind(evicts bool) *pool.Obstacle {
 	switch nodes := d.seen.Nodes; {
-	case !d.evicts() || nodes.Known():
+	case !evicts || nodes.Known():
 		return nil
 	case nodes.Err != nil:
 		return pool.Fault(v1beta2.ClusterUnreachableReason, "Berth ends no node while it cannot drain it: %v", nodes.Err)
@@ -36,18 +38,21 @@ func (d *decision) blind() *pool.Obstacle {
 // drain takes the next step to empty a node, and says whether it may end now.
 func (d *decision) drain(f *fleet, n *node) bool {
 	switch {
-	case n.doomed() && !n.machine.Released():
+	// Cluster API releases a Machine a moment before it says that it drained the Node.
+	case n.doomed() && (!n.machine.Released() || !n.machine.Core.Drained && !d.lasted(pool.Timer("released "+n.ID), d.want.Settings.ReadLag)):
 		n.step, f.obstacle = v1beta2.NodeDraining, cmp.Or(f.obstacle, pool.Wait(v1beta2.DrainingReason, "Cluster API is draining the deleted Machine %s; see its condition Deleting", n.machine.Name))
 		return false
 	case n.doomed() && n.machine.Core.Drained:
 		n.step = v1beta2.NodeTerminating
 		return true
 	}
-	if obstacle := d.blind(); obstacle != nil {
+	// The Node of a deleted Machine is drained under either policy.
+	evicts := d.mayEvict() && (d.want.Drains() || n.doomed())
+	if obstacle := d.blind(evicts); obstacle != nil {
 		f.obstacle = cmp.Or(f.obstacle, obstacle)
 		return false
 	}
-	if n.step = v1beta2.NodeTerminating; !d.evicts() || n.joined == nil {
+	if n.step = v1beta2.NodeTerminating; !evicts || n.joined == nil {
 		return true
 	}
 	name, limits := n.joined.Name, &d.want.MachinePool

@@ -43,7 +43,7 @@ func (d *decision) createNodegroup() *pool.Obstacle {
 	if obstacle != nil {
 		return obstacle
 	}
-	d.applied.Subnets, d.applied.Surge = d.subnetRequest(), pool.Surge{}
+	d.applied.Subnets, d.applied.Predecessor, d.applied.Surge = d.subnetRequest(), pool.Predecessor{}, pool.Surge{}
 	if d.plan.Quiet = len(d.plan.Actions) > 0; !d.plan.Quiet {
 		d.plan.Report.NodegroupName = name
 		d.do(pool.Action{Operation: pool.CreateNodegroup{Nodegroup: want}, Summary: "Create nodegroup " + name, Cause: sizeCause(autoscaling.Size{}, size)})

@@ -23,6 +23,12 @@ const successorPatience = 30 * time.Minute
 // move takes the next step from one nodegroup to another. Its result is that of the condition Placed.
 func (d *decision) move(f *fleet, b blueprint) *pool.Obstacle {
 	current, successor := d.seen.Serving()
+	if earlier := d.applied.Predecessor; successor == nil {
+		if d.applied.Predecessor = (pool.Predecessor{}); earlier.Name == current.Name {
+			// The successor was given up, so the edit that asked for it is still to be applied.
+			d.applied.Subnets = earlier.Subnets
+		}
+	}
 	if own := d.seen.Nodegroups; len(own) == 2 && successor == nil {
 		gone := own[slices.IndexFunc(own, (*pool.Nodegroup).Leaving)]
 		return d.firstOf(b.where.obstacle, d.retire(f, gone, nil, pool.Cause{}), d.failedMove(b.where.subnetIDs, current),
@@ -92,6 +98,7 @@ func (d *decision) startMove(b blueprint, current *pool.Nodegroup, subnetIDs []s
 	if running, cluster := pool.MinorOf(current.Version), pool.MinorOf(d.want.Cluster.ControlPlaneVersion); want.AMIType != "" && running != nil && cluster != nil && running.LessThan(cluster) {
 		change += fmt.Sprintf(". EKS makes the new nodegroup at the cluster's Kubernetes %s", cluster)
 	}
+	d.applied.Predecessor = pool.Predecessor{Name: current.Name, Subnets: d.applied.Subnets}
 	d.do(pool.Action{
 		Operation: pool.CreateNodegroup{Nodegroup: want}, Summary: fmt.Sprintf("Create nodegroup %s, to take over from %s", name, current.Name),
 		Cause: cause, Replaces: int(groupSize(current)), Condition: v1beta2.PlacedCondition,

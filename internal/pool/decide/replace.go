@@ -42,7 +42,7 @@ func (d *decision) planTurnover(f *fleet, group *autoscaling.Group, wanted int32
 	gates := map[urgency]*pool.Obstacle{}
 	for _, n := range staying {
 		if _, asked := gates[n.urgency]; n.ours && !asked {
-			gates[n.urgency] = cmp.Or(d.closed(heldRollout, n.urgency), d.blind())
+			gates[n.urgency] = cmp.Or(d.closed(heldRollout, n.urgency), d.blind(d.evicts()))
 		}
 		switch {
 		case !n.ours:
@@ -91,7 +91,7 @@ func (d *decision) chooseSurplus(f *fleet, t *turnover, surplus int) []*node {
 	if surplus <= 0 {
 		return nil
 	}
-	if obstacle := d.blind(); obstacle != nil || d.marksUnknown() {
+	if obstacle := d.blind(d.evicts()); obstacle != nil || d.marksUnknown() {
 		f.obstacle = cmp.Or(f.obstacle, obstacle)
 		return nil
 	}
