@@ -75,7 +75,7 @@ func clone[T any](value T) T {
 }
 
 func detach(v reflect.Value) {
-	if !v.CanSet() || v.IsZero() {
+	if !v.CanSet() || v.Kind() != reflect.Struct && v.IsZero() {
 		return
 	}
 	switch v.Kind() {
