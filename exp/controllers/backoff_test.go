@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cluster-api-berth/berth/internal/cloud/awsclient"
 	"github.com/cluster-api-berth/berth/test/awsfake"
 )
 
@@ -31,4 +32,28 @@ func TestBackOffHoldsWhateverTheErrorSays(t *testing.T) {
 			t.Fatalf("pause %d is %s, not %s", i, pause, want)
 		}
 	}
+}
+
+func TestTagsWaitWhileAWSThrottlesAndSizesDoNot(t *testing.T) {
+	s := runningScene(t, &groupKind)
+	s.limits = &awsclient.Limits{}
+	s.restart()
+	throttled := false
+	s.cloud.SetHook(func(call awsfake.Call) awsfake.Fault {
+		if call.Action != "DescribeAutoScalingGroups" || throttled {
+			return awsfake.Fault{}
+		}
+		throttled = true
+		return awsfake.Throttle
+	})
+	team := func() string { return awsfake.GroupTags(s.groupsOf(s.pool)[0].Tags)["team"] }
+	s.change(func(f poolFields) { f.AdditionalTags = map[string]string{"team": "web"} })
+	s.scale(4)
+	s.pass(time.Second)
+	wantEqual(s, "the size", *s.groupsOf(s.pool)[0].DesiredCapacity, 4)
+	wantEqual(s, "the tag", team(), "")
+	// So it is when the throttling is over.
+	*s.limits = awsclient.Limits{}
+	s.pass(2 * simulatedPoll)
+	wantEqual(s, "the tag", team(), "web")
 }

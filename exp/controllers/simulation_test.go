@@ -25,6 +25,7 @@ import (
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/capa"
+	"github.com/cluster-api-berth/berth/internal/cloud/awsclient"
 	"github.com/cluster-api-berth/berth/internal/cloud/view"
 	"github.com/cluster-api-berth/berth/test/awsfake"
 )
@@ -73,6 +74,8 @@ type simulation struct {
 	// besideCAPA has the manager run only handed-over pools.
 	besideCAPA bool
 	options    Options
+	// limits wait in real time, so most tests have none.
+	limits *awsclient.Limits
 	// checksCauses holds the pools to what simulatedPool says of them. calmSince is when the faults stopped.
 	checksCauses bool
 	calmSince    time.Time
@@ -224,7 +227,7 @@ func (s *simulation) restart() {
 		})
 	}
 	s.options.AWS, s.options.PollInterval = config, simulatedPoll
-	s.manager = newShared(s.options.withDefaults(), view.Options{Parallel: 2, Clock: s.clock, Wake: s.wake})
+	s.manager = newShared(s.options.withDefaults(), view.Options{Parallel: 2, Limits: s.limits, Clock: s.clock, Wake: s.wake})
 	s.manager.client, s.manager.live, s.manager.recorder, s.manager.workloads, s.manager.scope = s.store, s.store, &s.events, s.nodes, s
 	for _, kind := range []string{
 		"CustomResourceDefinition", "MachinePool", "Cluster", capa.AWSClusterKind, capa.AWSManagedControlPlaneKind, "Secret", "Machine", v1beta2.AWSPoolMachineKind,
