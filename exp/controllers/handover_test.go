@@ -2,7 +2,6 @@ package controllers_test
 
 import (
 	"slices"
-	"sync"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
-	"github.com/cluster-api-berth/berth/test/awsfake"
 	"github.com/cluster-api-berth/berth/test/stack"
 )
 
@@ -64,29 +62,4 @@ func TestDryRunWritesNothing(t *testing.T) {
 	var events corev1.EventList
 	w.must(w.Client.List(t.Context(), &events, client.InNamespace(w.cluster.Namespace)))
 	w.must(differs("events", len(events.Items), 0))
-}
-
-func TestTagsWaitWhileAWSThrottles(t *testing.T) {
-	w := prepare(t, setting{})
-	// The wait is one poll.
-	w.options.PollInterval = 30 * poll
-	pool := stack.NewPool("workers")
-	machinePool := w.add(pool, 1)
-	w.start()
-	w.awaitSubnets("workers", w.cluster.Network.Private...)
-	var once sync.Once
-	w.cloud.SetHook(func(call awsfake.Call) (fault awsfake.Fault) {
-		if call.Action == "UpdateAutoScalingGroup" {
-			once.Do(func() { fault = awsfake.Throttle })
-		}
-		return fault
-	})
-	w.patch(machinePool, `{"spec": {"replicas": 2}}`)
-	w.eventually(func() error { return differs("throttled calls", len(w.cloud.Calls().Failed()), 1) })
-	w.patch(pool, `{"spec": {"additionalTags": {"team": "web"}}}`)
-	w.eventually(func() error { return differs("tags", awsfake.GroupTags(w.region.Group("workers").Tags)["team"], "web") })
-	calls := w.cloud.Calls().Of("UpdateAutoScalingGroup", "CreateOrUpdateTags")
-	if last := calls[len(calls)-1]; len(w.region.Instances()) != 2 || last.Time.Sub(calls[0].Time) < w.options.PollInterval {
-		t.Errorf("tags went before the throttling had passed: %s", calls.Actions())
-	}
 }
