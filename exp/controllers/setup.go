@@ -11,7 +11,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -20,9 +19,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -32,8 +29,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/capa"
@@ -130,7 +125,7 @@ func NewManager(config *rest.Config, managerOptions manager.Options, options Opt
 		err := builder.ControllerManagedBy(mgr).
 			For(kind.newObject(), builder.WithPredicates(predicate.Funcs{UpdateFunc: poolChanged})).
 			WatchesRawSource(queues.source(kind.name)).
-			WithOptions(controller.Options{MaxConcurrentReconciles: workers, ReconciliationTimeout: reconcileDeadline}).
+			WithOptions(controller.Options{MaxConcurrentReconciles: workers, ReconciliationTimeout: reconcileDeadline, NewQueue: newQueue}).
 			Complete(&reconciler{shared: s, kind: kind})
 		if err != nil {
 			return nil, err
@@ -201,23 +196,4 @@ func poolChanged(update event.UpdateEvent) bool {
 	return isResync || before.GetGeneration() != after.GetGeneration() ||
 		!maps.Equal(before.GetLabels(), after.GetLabels()) || !maps.Equal(before.GetAnnotations(), after.GetAnnotations()) ||
 		!slices.Equal(before.GetFinalizers(), after.GetFinalizers()) || !reflect.DeepEqual(before.GetOwnerReferences(), after.GetOwnerReferences())
-}
-
-// queues lets the view and the watches on inputs ask for a reconcile of either kind.
-type queues struct{ byKind sync.Map }
-
-type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
-
-func (q *queues) source(kind string) source.Source {
-	return source.Func(func(_ context.Context, started queue) error {
-		q.byKind.Store(kind, started)
-		return nil
-	})
-}
-
-func (q *queues) wake(pool view.Pool) {
-	stored, _ := q.byKind.Load(pool.Kind)
-	if started, ok := stored.(queue); ok {
-		started.Add(reconcile.Request{NamespacedName: types.NamespacedName{Namespace: pool.Namespace, Name: pool.Name}})
-	}
 }
