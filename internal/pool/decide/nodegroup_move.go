@@ -48,8 +48,7 @@ func (d *decision) move(f *fleet, b blueprint) *pool.Obstacle {
 	case b.where.obstacle != nil:
 		return b.where.obstacle
 	case successor != nil && (!needed || failure != nil || !slices.Equal(target, successor.SubnetIDs)):
-		return cmp.Or(d.retire(f, successor, current, subnetCause(successor.SubnetIDs, target)), failure,
-			pool.Wait(v1beta2.MovingReason, "Removing nodegroup %s, which is no longer wanted", successor.Name))
+		return cmp.Or(d.takeBack(f, current, successor, subnetCause(successor.SubnetIDs, target)), failure, removing(successor))
 	case failure != nil:
 		return failure
 	case successor != nil:
@@ -64,8 +63,8 @@ func (d *decision) move(f *fleet, b blueprint) *pool.Obstacle {
 // stay is for a nodegroup that may not be replaced.
 func (d *decision) stay(f *fleet, b blueprint, current, successor *pool.Nodegroup) *pool.Obstacle {
 	if successor != nil {
-		return cmp.Or(d.retire(f, successor, current, pool.Cause{Field: "subnetChangePolicy", Old: string(v1beta2.SubnetChangeReplace), New: string(v1beta2.SubnetChangeReport)}),
-			pool.Wait(v1beta2.MovingReason, "Removing nodegroup %s, which is no longer wanted", successor.Name))
+		cause := pool.Cause{Field: "subnetChangePolicy", Old: string(v1beta2.SubnetChangeReplace), New: string(v1beta2.SubnetChangeReport)}
+		return cmp.Or(d.takeBack(f, current, successor, cause), removing(successor))
 	}
 	d.applied.Subnets = d.subnetRequest()
 	if d.forgetFailedMove(current); !b.where.differsFrom(current.SubnetIDs) {
@@ -125,6 +124,23 @@ func (d *decision) handOver(f *fleet, current, successor *pool.Nodegroup) *pool.
 		return d.giveUp(current, successor, "TIMEOUT", fmt.Sprintf("Nodegroup %s was not ready in %.0f minutes. %s", successor.Name, successorPatience.Minutes(), shortfall.Message))
 	}
 	return shortfall
+}
+
+// takeBack removes a successor that is no longer wanted. Under Drain, its Nodes serve until the old nodegroup has its own.
+// The wait has an end, since a move away from a broken nodegroup needs the successor's name.
+func (d *decision) takeBack(f *fleet, current, successor *pool.Nodegroup, cause pool.Cause) *pool.Obstacle {
+	serves := func(n *node) bool { return n.ready() && !n.draining() }
+	if d.evicts() && len(successor.Groups) > 0 && slices.ContainsFunc(f.staying(successor.Groups...), serves) {
+		size, _ := d.nodegroupSize(current)
+		if shortfall := d.awaitNodes(f, current, int(size.Desired), v1beta2.MovingReason); shortfall != nil && !d.lasted("predecessor", successorPatience) {
+			return shortfall
+		}
+	}
+	return d.retire(f, successor, current, cause)
+}
+
+func removing(successor *pool.Nodegroup) *pool.Obstacle {
+	return pool.Wait(v1beta2.MovingReason, "Removing nodegroup %s, which is no longer wanted", successor.Name)
 }
 
 // prepare brings the successor up to the pool's size, and says what it still lacks.
