@@ -28,6 +28,8 @@ func TestMachinesUnderClusterAPI(t *testing.T) {
 	pool := stack.NewPool("workers")
 	pool.Annotations = map[string]string{clusterv1.PausedAnnotation: v1beta2.HandedOver}
 	pool.Spec.Disruption = &v1beta2.Disruption{Policy: v1beta2.DisruptionDrain}
+	// A successor may land in another zone, and AWS would then end a node of its own choice.
+	pool.Spec.SuspendProcesses = &v1beta2.SuspendProcesses{Processes: &v1beta2.Processes{AZRebalance: new(true)}}
 	machinePool := must(m.cluster.CreatePool(ctx, stack.Pool{Infrastructure: pool, Replicas: 3, Unowned: true}))(t)
 	running(t, m.Stack, "default", 1)
 	m.wantHistory(t, "a running pool")

@@ -91,7 +91,7 @@ func withZones(reported Reported, descriptions []*described, region string) Repo
 		for i, zone := range d.facts.Zones {
 			nameOf[zone.ID], regionOf[zone.Name] = zone.Name, aws.ToString(d.AvailabilityZones[i].RegionName)
 		}
-		reported.AllInstanceTypes = reported.AllInstanceTypes || len(d.Description.InstanceTypes) > 0 && slices.Contains(d.Snapshot.Regions, region)
+		reported.AllInstanceTypes = reported.AllInstanceTypes || len(d.InstanceTypes) > 0 && slices.Contains(d.Snapshot.Regions, region)
 		if taken := d.Snapshot.Time; !taken.IsZero() && time.Since(taken) > oldSnapshot {
 			reported.Notes = append(reported.Notes, fmt.Sprintf("the snapshot %s is from %s; renew it with berth snapshot", d.File, taken.Format(time.DateOnly)))
 		}
