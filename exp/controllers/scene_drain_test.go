@@ -227,7 +227,9 @@ func TestUnwantedSuccessorServesUntilTheOldNodegroupHasItsNodes(t *testing.T) {
 	s.change(func(f poolFields) { f.Disruption.Paused = true })
 	s.pass(10 * time.Minute)
 	s.scale(4)
-	s.change(func(f poolFields) { f.AvailabilityZoneSubnetType, f.Disruption.Paused = v1beta2.SubnetTypePrivate, false })
+	s.change(func(f poolFields) {
+		f.AvailabilityZoneSubnetType, f.Disruption.Paused = v1beta2.SubnetTypePrivate, false
+	})
 	s.until("the first cordon", func() bool { return s.cordoned() > 0 })
 	wantEqual(s, "Nodes of both nodegroups", len(s.nodes.byInstance), 4+3)
 	s.until("one nodegroup", func() bool { return len(s.nodegroupsOf(s.pool)) == 1 })
