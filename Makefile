@@ -58,9 +58,12 @@ apidiff: $(TOOLS_BIN)/apidiff ## Fail if the exported Go API breaks that of comm
 test: ## Run the unit and API-server tests (PKG=./pkg/... narrows them)
 	assets=$$(hack/install.sh envtest); KUBEBUILDER_ASSETS=$$assets go test $(TESTFLAGS) $(PKG)
 
+# The race detector's checks make this package's tables too big for the compiler.
+UNCHECKED := -gcflags=github.com/aws/aws-sdk-go-v2/service/ec2/schemas=-race=false
+
 .PHONY: test-race
 test-race: ## Run the controllers' tests under the race detector
-	$(MAKE) --no-print-directory test PKG='./exp/controllers ./internal/cloud/... ./internal/workload' TESTFLAGS='$(TESTFLAGS) -race -timeout 30m'
+	$(MAKE) --no-print-directory test PKG='./exp/controllers ./internal/cloud/... ./internal/workload' TESTFLAGS='$(TESTFLAGS) -race $(UNCHECKED) -timeout 30m'
 
 .PHONY: e2e
 e2e: build $(TOOLS_BIN)/clusterctl $(TOOLS_BIN)/cluster-api $(TOOLS_BIN)/pack-image ## Run bin/berth with moto, clusterctl and Cluster API's manager
