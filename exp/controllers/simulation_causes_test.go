@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"encoding/base64"
 	"slices"
 	"strconv"
@@ -98,6 +99,7 @@ func (s *simulation) checkCause(p *simulatedPool, call awsfake.Call) {
 	case *autoscaling.TerminateInstanceInAutoScalingGroupInput:
 		shrinks := *input.ShouldDecrementDesiredCapacity && (s.owed(p, owesScaleIn) || p.autoscaled)
 		require(deleting || shrinks || s.owed(p, *input.InstanceId), "%s is terminated for no cause", *input.InstanceId)
+		require(!*input.ShouldDecrementDesiredCapacity || p.autoscaled || s.owed(p, owesScaleIn), "the end of %s takes the size under replicas", *input.InstanceId)
 		s.checkDrained(p, *input.InstanceId, "is terminated")
 	case *autoscaling.CompleteLifecycleActionInput:
 		require(*input.LifecycleHookName == pool.DrainHook, "another's hook is completed")
@@ -171,18 +173,28 @@ func (s *simulation) checkCordon(name string) {
 		s.fail("%s: %s is drained twice", p, name)
 	case at < 0 || instances[at].Leaving() || p.autoscaled || s.doomed[name] || !current(s.store, p.object).GetDeletionTimestamp().IsZero():
 	default:
-		serving := slices.DeleteFunc(instances, func(i *awsfake.Instance) bool {
-			node := s.nodes.byInstance[i.ID]
-			return i.ID == name || node == nil || node.gone || !node.cordoned.IsZero()
-		})
+		serving := slices.DeleteFunc(s.serving(p), func(i *awsfake.Instance) bool { return i.ID == name })
+		_, unavailable := s.budgetOf(p)
 		// A scale-in may leave nodes that are still to join.
-		if len(serving) < int(s.replicasOf(p)) && (s.owed(p, name) || !s.owed(p, owesScaleIn)) && !s.shrinking(p) {
+		if len(serving) < int(s.replicasOf(p))-unavailable && (s.owed(p, name) || !s.owed(p, owesScaleIn)) && !s.shrinking(p) {
 			s.fail("%s: %s is cordoned while only %d other nodes serve", p, name, len(serving))
 		}
 	}
 }
 
+func (s *simulation) serving(p *simulatedPool) []*awsfake.Instance {
+	return slices.DeleteFunc(s.instancesOf(p), func(i *awsfake.Instance) bool {
+		node := s.nodes.byInstance[i.ID]
+		return node == nil || node.gone || !node.cordoned.IsZero()
+	})
+}
+
+func (s *simulation) budgetOf(p *simulatedPool) (surge, unavailable int) {
+	return pool.Limits(*cmp.Or(fieldsOf(current(s.store, p.object)).Disruption, &v1beta2.Disruption{}), int(s.replicasOf(p)))
+}
+
 // shrinking says that the pool has more instances than a rollout's surge explains.
 func (s *simulation) shrinking(p *simulatedPool) bool {
-	return p.kind == &groupKind && *s.groupsOf(p)[0].DesiredCapacity > s.replicasOf(p)+1
+	surge, _ := s.budgetOf(p)
+	return p.kind == &groupKind && *s.groupsOf(p)[0].DesiredCapacity > s.replicasOf(p)+int32(surge)
 }

@@ -14,6 +14,7 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -118,6 +119,11 @@ func (s *simulation) chooseTraits(pool *simulatedPool) {
 		}
 		if group, ok := object.(*v1beta2.AWSMachinePool); ok {
 			group.Spec.Machines = new(s.oneIn(3))
+			if pool.drains && s.oneIn(2) {
+				budget := pick(s, [2]int32{0, 1}, [2]int32{0, 2}, [2]int32{1, 1}, [2]int32{2, 0})
+				group.Spec.Disruption.MaxSurge, group.Spec.Disruption.MaxUnavailable = new(intstr.FromInt32(budget[0])), new(intstr.FromInt32(budget[1]))
+				s.tell("%s: maxSurge %d, maxUnavailable %d", pool, budget[0], budget[1])
+			}
 			if s.oneIn(4) {
 				group.Spec.Placement = &v1beta2.Placement{MinFreeAddresses: addressFloor, AvoidFullSubnets: true}
 			}
