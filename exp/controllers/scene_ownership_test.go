@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
@@ -149,4 +151,59 @@ func TestAdoptionLeavesANodegroupsHooksOff(t *testing.T) {
 	s.change(func(f poolFields) { f.LifecycleHooks[0].DefaultResult = "CONTINUE" })
 	s.pass(awhile)
 	s.wantCalls("PutLifecycleHook", 1)
+}
+
+func TestPoolThatIsDeletedBeforeBerthSeesItLeaksNothing(t *testing.T) {
+	s := newScene(t, &groupKind)
+	s.addIdentityElsewhere()
+	s.buildOutside(clusterName)
+	edit(s.store, s.pool.object, func(pool client.Object) { pool.SetFinalizers([]string{groupKind.finalizer}) })
+	edit(s.store, s.pool.object, markDeleted)
+	s.until("the group's deletion", func() bool { return len(s.cloud.Calls().Of("DeleteAutoScalingGroup")) > 0 })
+	s.editCluster(s.pool, func(spec *capa.ClusterSpec, _ *capa.ClusterStatus) {
+		spec.IdentityRef = &capa.IdentityReference{Kind: capa.RoleIdentityKind, Name: "elsewhere"}
+	})
+	s.pass(awhile)
+	wantEqual(s, "the pool is kept", current(s.store, s.pool.object) != nil, true)
+	s.want(v1beta2.ReadyCondition, v1beta2.DeletionBlockedReason, "account")
+	s.editCluster(s.pool, func(spec *capa.ClusterSpec, _ *capa.ClusterStatus) { spec.IdentityRef = nil })
+	s.pass(awhile)
+	s.wantNothingLeft()
+}
+
+func TestSecondGroupIsDeletedOnlyOnceItIsEmpty(t *testing.T) {
+	s := runningScene(t, &groupKind)
+	first, second := s.region.Group(poolName), ownership.Pool{Kind: groupKind.name, Namespace: "default", Cluster: clusterName, Name: poolName}.GroupNames()[1]
+	var tags []astypes.Tag
+	for _, tag := range first.Tags {
+		tags = append(tags, astypes.Tag{Key: tag.Key, Value: tag.Value, PropagateAtLaunch: tag.PropagateAtLaunch})
+	}
+	_, err := autoscaling.NewFromConfig(s.cloud.Config()).CreateAutoScalingGroup(s.ctx, &autoscaling.CreateAutoScalingGroupInput{
+		AutoScalingGroupName: &second, MinSize: new(int32(0)), MaxSize: new(int32(1)), DesiredCapacity: new(int32(1)), Tags: tags,
+		VPCZoneIdentifier: first.VPCZoneIdentifier, LaunchTemplate: &astypes.LaunchTemplateSpecification{LaunchTemplateId: first.LaunchTemplate.LaunchTemplateId},
+	})
+	wantEqual(s, "error", err, nil)
+	s.pass(time.Hour)
+	s.want(v1beta2.ReadyCondition, v1beta2.DuplicateGroupReason, second)
+	s.wantEnded(0)
+	s.region.Scale(second, 0)
+	s.pass(awhile)
+	wantEqual(s, "the group of the ended instance", s.wantEnded(1)[0].Instance.Group, second)
+	wantEqual(s, "groups", len(s.region.Groups()), 1)
+	s.wantReady()
+}
+
+func TestRoleKeepsThePermissionsBoundaryThatItWasMadeWith(t *testing.T) {
+	const boundary = "arn:aws:iam::111111111111:policy/boundary"
+	s := newScene(t, &nodegroupKind)
+	s.options.CreateNodeRoles = true
+	s.restart()
+	s.changeNodegroup(func(spec *v1beta2.AWSManagedMachinePoolSpec) {
+		spec.RoleName, spec.RolePermissionsBoundary = "nodes", boundary
+	})
+	s.settleDown()
+	wantEqual(s, "the boundary", *s.region.Account.Role("nodes").PermissionsBoundary.PermissionsBoundaryArn, boundary)
+	s.changeNodegroup(func(spec *v1beta2.AWSManagedMachinePoolSpec) { spec.RolePermissionsBoundary += "-2" })
+	s.pass(awhile)
+	s.want(v1beta2.ReadyCondition, v1beta2.InvalidSpecReason, "rolePermissionsBoundary")
 }

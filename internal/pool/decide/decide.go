@@ -55,7 +55,9 @@ func Decide(desired *pool.Desired, observed *pool.Observed, now time.Time) *pool
 	d.report(desired.Condition(), obstacle)
 	d.reportHeld()
 	d.endTurn()
-	if plan.Claims = !desired.Deleting && (len(plan.Actions) > 0 || observed.Running()); plan.Claims {
+	// A pool may be deleted before Berth first sees it, and needs its home until the last resource is gone.
+	mayClaim := !desired.Deleting || desired.Notes.Home.Cluster == ""
+	if plan.Claims = mayClaim && (len(plan.Actions) > 0 || observed.Running()); plan.Claims {
 		d.noteHome()
 	}
 	return plan
