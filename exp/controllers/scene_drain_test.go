@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/internal/pool"
 	"github.com/cluster-api-berth/berth/test/awsfake"
 )
 
@@ -274,4 +275,41 @@ func TestRestartReplacesEachNodeOnce(t *testing.T) {
 			wantEqual(s, "instances", len(s.instances()), 3)
 		})
 	}
+}
+
+func TestNodeThatBerthCannotSeeIntoIsNotEnded(t *testing.T) {
+	for name, hide := range map[string]func(*simulatedNode, bool){
+		"the watch lacks it":      func(node *simulatedNode, hidden bool) { node.unwatched = hidden },
+		"its pods cannot be read": func(node *simulatedNode, hidden bool) { node.podsUnreadable = hidden },
+	} {
+		for cause, end := range map[string]func(s *scene, id string){
+			"a scale-in": func(s *scene, _ string) { s.scale(0) },
+			"the hook":   func(s *scene, id string) { s.region.FailHealthCheck(id) },
+		} {
+			t.Run(name+" in "+cause, func(t *testing.T) {
+				s := runningScene(t, &groupKind, draining)
+				s.scale(1)
+				s.settleDown()
+				id := s.instances()[0].ID
+				hide(s.nodes.byInstance[id], true)
+				end(s, id)
+				s.pass(pool.DrainHookTimeout / 2)
+				s.wantEnded(0)
+				hide(s.nodes.byInstance[id], false)
+				s.wakeAll()
+				s.pass(awhile)
+				s.wantEnded(1)
+			})
+		}
+	}
+}
+
+func TestNodeJoinTimeout(t *testing.T) {
+	s := runningScene(t, &groupKind, draining, func(f poolFields) { f.Disruption.NodeJoinTimeout = &metav1.Duration{Duration: 3 * time.Minute} })
+	s.nodes.shut = true
+	s.scale(4)
+	s.pass(2 * time.Minute)
+	wantEqual(s, "reported early", conditionOf(s.status().Conditions, v1beta2.ReadyCondition).Reason == v1beta2.NodesNotJoinedReason, false)
+	s.pass(2 * time.Minute)
+	s.want(v1beta2.ReadyCondition, v1beta2.NodesNotJoinedReason)
 }

@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -255,4 +256,23 @@ func TestEditOutlivesTheSuccessorThatASecondEditGivesUp(t *testing.T) {
 	s.nodes.unreachable = false
 	s.until("a nodegroup in one zone", func() bool { return len(s.nodegroupsOf(s.pool)) == 1 && s.zones() == "us-east-1a" })
 	wantEqual(s, "its subnet", s.nodegroupsOf(s.pool)[0].Subnets[0], s.network.Public[0].ID)
+}
+
+func TestCapacityDescribesTheNodesForAnAutoscaler(t *testing.T) {
+	for instanceType, want := range map[string]struct{ amiType, node string }{
+		"m5.large":  {"AL2023_x86_64_STANDARD", "linux/amd64, 2 CPUs, 8Gi, 0 GPUs"},
+		"m6g.large": {"AL2023_ARM_64_STANDARD", "linux/arm64, 2 CPUs, 8Gi, 0 GPUs"},
+		"g5.xlarge": {"AL2023_x86_64_NVIDIA", "linux/amd64, 4 CPUs, 16Gi, 1 GPUs"},
+	} {
+		t.Run(instanceType, func(t *testing.T) {
+			s := newScene(t, &nodegroupKind)
+			s.imageOfEKS()
+			s.changeNodegroup(func(spec *v1beta2.AWSManagedMachinePoolSpec) { spec.InstanceTypes = []string{instanceType} })
+			s.settleDown()
+			wantEqual(s, "amiType", string(s.region.Nodegroups()[0].AmiType), want.amiType)
+			info, capacity := s.status().NodeInfo, s.status().Capacity
+			gpus := capacity["nvidia.com/gpu"]
+			wantEqual(s, "the node", fmt.Sprintf("%s/%s, %s CPUs, %s, %s GPUs", info.OperatingSystem, info.Architecture, capacity.Cpu(), capacity.Memory(), &gpus), want.node)
+		})
+	}
 }

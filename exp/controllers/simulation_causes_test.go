@@ -99,7 +99,7 @@ func (s *simulation) checkCause(p *simulatedPool, call awsfake.Call) {
 	case *autoscaling.TerminateInstanceInAutoScalingGroupInput:
 		shrinks := *input.ShouldDecrementDesiredCapacity && (s.owed(p, owesScaleIn) || p.autoscaled)
 		require(deleting || shrinks || s.owed(p, *input.InstanceId), "%s is terminated for no cause", *input.InstanceId)
-		require(!*input.ShouldDecrementDesiredCapacity || p.autoscaled || s.owed(p, owesScaleIn), "the end of %s takes the size under replicas", *input.InstanceId)
+		require(!*input.ShouldDecrementDesiredCapacity || deleting || p.autoscaled || s.owed(p, owesScaleIn), "the end of %s takes the size under replicas", *input.InstanceId)
 		s.checkDrained(p, *input.InstanceId, "is terminated")
 	case *autoscaling.CompleteLifecycleActionInput:
 		require(*input.LifecycleHookName == pool.DrainHook, "another's hook is completed")

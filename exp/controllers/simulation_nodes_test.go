@@ -36,6 +36,8 @@ type simulatedNode struct {
 	guarded, drainedByCore bool
 	// dead says that its kubelet has stopped reporting, so that its pods never go.
 	dead bool
+	// unwatched says that the manager's watch is yet to show it.
+	unwatched, podsUnreadable bool
 }
 
 var errUnreachable = errors.New("the workload cluster does not answer")
@@ -81,7 +83,7 @@ func (n *simulatedNodes) Nodes(providerIDs, _ []string) pool.Read[map[string]poo
 	}
 	nodes := map[string]pool.Node{}
 	for id, node := range n.byInstance {
-		if !node.gone && slices.Contains(providerIDs, node.providerID) {
+		if !node.gone && !node.unwatched && slices.Contains(providerIDs, node.providerID) {
 			nodes[node.providerID] = pool.Node{Name: id, Ready: !node.dead, Unreachable: node.dead, DrainingSince: node.cordoned}
 		}
 	}
@@ -89,6 +91,9 @@ func (n *simulatedNodes) Nodes(providerIDs, _ []string) pool.Read[map[string]poo
 }
 
 func (n *simulatedNodes) Pods(_ context.Context, node pool.Node) (pool.Pods, error) {
+	if n.byInstance[node.Name].podsUnreadable || n.s.random.Float64() < n.s.faultRate {
+		return pool.Pods{}, errUnreachable
+	}
 	return pool.Pods{Remaining: slices.Repeat([]string{"default/web"}, n.byInstance[node.Name].pods)}, nil
 }
 
