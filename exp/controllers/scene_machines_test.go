@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -121,6 +122,20 @@ func TestBadNetworkDoesNotEmptyAPool(t *testing.T) {
 	if diff := cmp.Diff(old, s.instances()[:3]); diff != "" {
 		t.Errorf("old nodes were ended while no new one could join:\n%s", diff)
 	}
+}
+
+func TestMachineThatRecoversKeepsItsInstanceAndLosesTheVerdict(t *testing.T) {
+	s := sceneWithMachines(t, draining, func(f poolFields) { f.Disruption.Paused = true })
+	machine, _ := s.machine(0)
+	s.failHealthCheck(machine)
+	s.pass(awhile)
+	edit(s.store, machine, func(m *clusterv1.Machine) {
+		meta.SetStatusCondition(&m.Status.Conditions, metav1.Condition{Type: clusterv1.MachineHealthCheckSucceededCondition, Status: metav1.ConditionTrue})
+	})
+	s.change(draining)
+	s.pass(awhile)
+	s.wantEnded(0)
+	wantEqual(s, "the verdict", meta.FindStatusCondition(current(s.store, machine).Status.Conditions, clusterv1.MachineOwnerRemediatedCondition), nil)
 }
 
 func TestAutoscalerTags(t *testing.T) {

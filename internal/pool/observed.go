@@ -198,6 +198,7 @@ const (
 	FreshNodegroups
 	FreshTemplates
 	FreshRole
+	FreshHooks
 	// RecentFacts are no older than a poll.
 	RecentFacts
 	LaunchFailures
@@ -212,7 +213,7 @@ const (
 	ZonalShifts
 	StrandedVolumes
 
-	Fresh = FreshGroups | FreshNodegroups | FreshTemplates | FreshRole
+	Fresh = FreshGroups | FreshNodegroups | FreshTemplates | FreshRole | FreshHooks
 )
 
 // Has says that the set includes all of the reads.

@@ -29,7 +29,7 @@ func (v *Visit) PutHooks(group string, hooks []autoscaling.Hook) {
 }
 
 // HooksChanged has a group's hooks read again.
-func (v *Visit) HooksChanged(group string) { v.account.hooks.outdate(group) }
+func (v *Visit) HooksChanged(group string) { v.account.hooks.unsettle(group) }
 
 // LastRefresh returns a group's newest instance refresh. It is read again whenever epoch changes.
 func (v *Visit) LastRefresh(ctx context.Context, group, epoch string) (autoscaling.Refresh, error) {

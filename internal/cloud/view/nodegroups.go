@@ -86,6 +86,6 @@ func (v *Visit) RolePolicies(ctx context.Context, name string) ([]string, error)
 
 // RoleChanged has a role and its policies read again.
 func (v *Visit) RoleChanged(name string) {
-	v.account.roles.outdate(name)
-	v.account.policies.outdate(name)
+	v.account.roles.unsettle(name)
+	v.account.policies.unsettle(name)
 }

@@ -70,11 +70,11 @@ func (d *decision) openLedgers() {
 	notes.Hooks = setOf(notes.Hooks, d.hookNames())
 }
 
-// closeLedgers drops the entries for what has been gone for a poll.
+// closeLedgers drops the entries for what has been gone for a poll, and still is by a fresh read.
 func (d *decision) closeLedgers(template *template) {
 	notes, hooks := &d.plan.Notes, d.hookNames()
 	settled := len(d.plan.Actions) == 0 && len(d.plan.Failures) == 0 && checkTags(d.want) == nil && (d.want.Template == nil || template != nil && !template.kept)
-	if settled && (len(notes.Tags) > len(d.want.Tags) || len(notes.Hooks) > len(hooks)) && d.lasted("ledger", d.want.Settings.PollInterval) {
+	if settled && (len(notes.Tags) > len(d.want.Tags) || len(notes.Hooks) > len(hooks)) && d.lasted("ledger", d.want.Settings.PollInterval) && d.include(pool.Fresh) {
 		notes.Tags, notes.Hooks = d.want.Tags, hooks
 	}
 }

@@ -42,6 +42,7 @@ type ResourceReader interface {
 	Groups(ctx context.Context, names ...string) ([]*autoscaling.Group, error)
 	GroupsChanged(names ...string)
 	Hooks(ctx context.Context, group, epoch string) ([]autoscaling.Hook, error)
+	HooksChanged(group string)
 	LastRefresh(ctx context.Context, group, epoch string) (autoscaling.Refresh, error)
 	LaunchFailures(ctx context.Context, group, epoch string) (map[string]string, error)
 	ShiftableCluster(ctx context.Context, name string) (string, error)

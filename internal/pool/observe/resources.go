@@ -87,6 +87,9 @@ func (f *finder) readGroupDetails(ctx context.Context) {
 	found.Hooks, found.LaunchFailures = map[string]pool.Read[[]autoscaling.Hook]{}, map[string]pool.Read[map[string]string]{}
 	usersHooks := len(desired.Spec.LifecycleHooks) > 0 || slices.ContainsFunc(desired.Notes.Hooks, func(name string) bool { return name != pool.DrainHook })
 	for _, group := range found.AllGroups() {
+		if f.reads.Has(pool.FreshHooks) {
+			f.reader.HooksChanged(group.Name)
+		}
 		switch {
 		case group.Status != "":
 			continue
