@@ -89,7 +89,10 @@ func (s *simulation) buildFleet() {
 		s.stranger = s.describeStranger()
 	case 1:
 		s.buildOutside(clusterName)
-		edit(s.store, first.object, func(pool client.Object) { pool.SetFinalizers([]string{groupKind.finalizer}) })
+		// CAPA's record of the group is all that says which account it is in.
+		edit(s.store, first.object.(*v1beta2.AWSMachinePool), func(pool *v1beta2.AWSMachinePool) {
+			pool.Finalizers, pool.Spec.ProviderID = []string{groupKind.finalizer}, *s.region.Group(poolName).AutoScalingGroupARN
+		})
 	}
 }
 
