@@ -2,6 +2,7 @@
 package moto
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -60,9 +62,20 @@ func Start(ctx context.Context, logDir string) (*Server, error) {
 	})
 }
 
+// inventedTarget is what moto says of every lifecycle hook, whatever it was given.
+var inventedTarget = regexp.MustCompile(`<(NotificationTargetARN|RoleARN)>[^<]*(:my-queue|/my-auto-scaling-role)</\w+>`)
+
 // Proxy forwards to moto. It drops spaces from lists of subnets: AWS allows them and CAPA sends them, but moto fails.
+// It also drops the invented target of a hook, which a controller would try to remove for ever.
 func (s *Server) Proxy() http.Handler {
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: strings.TrimPrefix(s.URL, "http://")})
+	proxy.ModifyResponse = func(reply *http.Response) error {
+		defer reply.Body.Close()
+		body, err := io.ReadAll(reply.Body)
+		reply.Body = io.NopCloser(bytes.NewReader(inventedTarget.ReplaceAll(body, nil)))
+		reply.Header.Del("Content-Length")
+		return err
+	}
 	spaces := strings.NewReplacer("%2C+subnet-", "%2Csubnet-", "%2C%20subnet-", "%2Csubnet-")
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		body, err := io.ReadAll(req.Body)
