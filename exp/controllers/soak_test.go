@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"math"
 	"net/http/httptest"
+	"regexp"
 	"runtime"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -53,20 +53,23 @@ func BenchmarkSoak(b *testing.B) {
 		}
 		// At its next poll the manager drops an account that has no pool.
 		time.Sleep(2 * benchmarkPoll)
-		fmt.Printf("round %d: %d goroutines, %.1f MiB of heap\n", round, runtime.NumGoroutine(), heapBesideTheStandIn()/(1<<20))
+		// The stand-in's log of calls holds what the HTTP server allocated.
+		w.cloud.TakeCalls()
+		fmt.Printf("round %d: %d goroutines, %.1f MiB of heap\n", round, runtime.NumGoroutine(), lastingHeap()/(1<<20))
 	}
 }
 
 const sampledBytes = 4096
 
-// heapBesideTheStandIn leaves out what the stand-in holds, since it never forgets an instance.
-func heapBesideTheStandIn() (bytes float64) {
+// lastingHeap leaves out the stand-in, which never forgets an instance, and client-go's events, which it keeps for 12 minutes at most.
+func lastingHeap() (bytes float64) {
+	leftOut := regexp.MustCompile(`/awsfake\.|/client-go/tools/events\.`)
 	runtime.GC()
 	count, _ := runtime.MemProfile(nil, false)
 	records := make([]runtime.MemProfileRecord, 2*count)
 	count, _ = runtime.MemProfile(records, false)
 	for _, record := range records[:count] {
-		if !slices.ContainsFunc(record.Stack(), func(pc uintptr) bool { return strings.Contains(runtime.FuncForPC(pc).Name(), "/awsfake.") }) {
+		if !slices.ContainsFunc(record.Stack(), func(pc uintptr) bool { return leftOut.MatchString(runtime.FuncForPC(pc).Name()) }) {
 			chance := 1 - math.Exp(-float64(record.AllocBytes/record.AllocObjects)/sampledBytes)
 			bytes += float64(record.InUseBytes()) / chance
 		}
