@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/test/awsfake"
 )
 
 // stuckMove has a nodegroup whose successor's instances do not join. It returns the old nodegroup's name.
@@ -45,4 +46,26 @@ func TestReportPolicyCallsOffAMove(t *testing.T) {
 	s.changeNodegroup(func(spec *v1beta2.AWSManagedMachinePoolSpec) { spec.SubnetChangePolicy = v1beta2.SubnetChangeReport })
 	s.pass(awhile)
 	s.wantOnlyNodegroup(old)
+}
+
+func TestSuccessorThatALaggingReadHidesKeepsItsNodes(t *testing.T) {
+	s := runningScene(t, &nodegroupKind)
+	s.cloud.SetTiming(awsfake.Timing{NodegroupDelete: time.Minute})
+	s.nodes.shut = true
+	s.change(func(f poolFields) { f.AvailabilityZoneSubnetType = v1beta2.SubnetTypePublic })
+	listed := func() int { return len(fieldsOf(current(s.store, s.pool.object)).ProviderIDList) }
+	s.until("the successor", func() bool { return len(s.nodegroupsOf(s.pool)) == 2 })
+	s.restart()
+	s.pass(time.Second)
+	wantEqual(s, "listed instances", listed(), 6)
+
+	s.cloud.SetHook(func(call awsfake.Call) awsfake.Fault {
+		if call.Action == "DescribeNodegroup" {
+			return awsfake.Fault{Lag: longestLag}
+		}
+		return awsfake.Fault{}
+	})
+	s.restart()
+	s.pass(time.Minute)
+	wantEqual(s, "listed instances", listed(), 6)
 }

@@ -47,12 +47,16 @@ func (d *decision) mayBeMember(id string, groupNames []string) bool {
 	case !known:
 		// EC2 knows neither an instance that is long gone nor one that is very new.
 		return !d.lasted(pool.Timer("unknown "+id), d.want.Settings.ReadLag)
-	case !instance.Terminated && slices.Contains(groupNames, instance.Group):
+	case instance.Terminated:
+		return false
+	case slices.Contains(groupNames, instance.Group):
 		d.include(pool.FreshGroups)
 		d.recheckIn(min(d.want.Settings.ReadLag, 5*time.Second))
 		return true
 	}
-	return false
+	// Its group may be a new one of the pool's, which a lagging read hides.
+	fresh, settled := d.include(pool.FreshGroups|pool.FreshNodegroups), d.lasted(pool.Timer("elsewhere "+id), d.want.Settings.ReadLag)
+	return !fresh || !settled
 }
 
 // provisioned is never taken back: Cluster API would stop following the instances.
