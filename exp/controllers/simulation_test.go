@@ -42,7 +42,7 @@ const (
 )
 
 // TestSimulation drives the real reconcilers and view, on a simulated clock,
-// through edits and faults. A seed always plays the same way.
+// through edits and faults.
 func TestSimulation(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		s := newSimulation(t.Context(), uint64(seed))
@@ -51,6 +51,21 @@ func TestSimulation(t *testing.T) {
 			if *seeds == 1 {
 				t.Log(strings.Join(s.story, "\n"))
 			}
+		}
+	}
+}
+
+// A failing seed is of use only if it fails again.
+func TestSeedPlaysTheSameWayTwice(t *testing.T) {
+	for seed := *firstSeed; seed < *firstSeed+max(*seeds/5, 1); seed++ {
+		// A call more or less shifts every later draw.
+		nextDraw := func() uint64 {
+			s := newSimulation(t.Context(), uint64(seed))
+			s.play()
+			return s.random.Uint64()
+		}
+		if first, second := nextDraw(), nextDraw(); first != second {
+			t.Errorf("seed %d plays in two ways; look for a loop over a map", seed)
 		}
 	}
 }

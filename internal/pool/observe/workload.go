@@ -2,6 +2,7 @@ package observe
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/cluster-api-berth/berth/internal/pool"
@@ -24,8 +25,8 @@ func Workload(ctx context.Context, reader NodeReader, resources *pool.Resources,
 	}
 	workload := pool.Workload{Nodes: reader.Nodes(providerIDs, byLabel), Pods: map[string]pool.Read[pool.Pods]{}}
 	var failed error
-	for _, node := range workload.Nodes.Value {
-		switch {
+	for _, providerID := range slices.Sorted(maps.Keys(workload.Nodes.Value)) {
+		switch node := workload.Nodes.Value[providerID]; {
 		case node.DrainingSince.IsZero():
 		case failed != nil:
 			// A cluster that hangs gets one wait, not one for each Node.
