@@ -4,6 +4,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/test/awsfake"
 )
@@ -68,4 +71,29 @@ func TestSuccessorThatALaggingReadHidesKeepsItsNodes(t *testing.T) {
 	s.restart()
 	s.pass(time.Minute)
 	wantEqual(s, "listed instances", listed(), 6)
+}
+
+func TestUndoneMoveKeepsTheSuccessorWhileTheOldNodesAreCordoned(t *testing.T) {
+	s := runningScene(t, &nodegroupKind, draining)
+	old := s.nodegroupsOf(s.pool)[0]
+	s.nodes.blocked = true
+	s.change(func(f poolFields) { f.AvailabilityZoneSubnetType = v1beta2.SubnetTypePublic })
+	s.until("the drain", func() bool { return s.cordoned() == 3 })
+
+	// Berth uncordons nothing while EKS updates a nodegroup.
+	s.cloud.SetTiming(awsfake.Timing{NodegroupUpdate: 10 * time.Minute, NodegroupDelete: time.Minute})
+	if _, err := eks.NewFromConfig(s.cloud.Config()).UpdateNodegroupConfig(s.ctx, &eks.UpdateNodegroupConfigInput{
+		ClusterName: old.ClusterName, NodegroupName: old.NodegroupName, Labels: &types.UpdateLabelsPayload{AddOrUpdateLabels: map[string]string{"a": "b"}},
+	}); err != nil {
+		t.Fatal(err)
+	}
+	s.restart()
+	s.change(func(f poolFields) { f.AvailabilityZoneSubnetType = v1beta2.SubnetTypePrivate })
+	s.pass(5 * time.Minute)
+	wantEqual(s, "serving nodes", len(s.serving(s.pool)), 3)
+
+	s.nodes.blocked = false
+	s.pass(time.Hour)
+	s.wantOnlyNodegroup(*old.NodegroupName)
+	wantEqual(s, "cordoned nodes", s.cordoned(), 0)
 }

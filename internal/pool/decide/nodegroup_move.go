@@ -129,8 +129,7 @@ func (d *decision) handOver(f *fleet, current, successor *pool.Nodegroup) *pool.
 // takeBack removes a successor that is no longer wanted. Under Drain, its Nodes serve until the old nodegroup has its own.
 // The wait has an end, since a move away from a broken nodegroup needs the successor's name.
 func (d *decision) takeBack(f *fleet, current, successor *pool.Nodegroup, cause pool.Cause) *pool.Obstacle {
-	serves := func(n *node) bool { return n.ready() && !n.draining() }
-	if d.evicts() && len(successor.Groups) > 0 && slices.ContainsFunc(f.staying(successor.Groups...), serves) {
+	if d.evicts() && len(successor.Groups) > 0 && slices.ContainsFunc(f.staying(successor.Groups...), (*node).takesPods) {
 		size, _ := d.nodegroupSize(current)
 		if shortfall := d.awaitNodes(f, current, int(size.Desired), v1beta2.MovingReason); shortfall != nil && !d.lasted("predecessor", successorPatience) {
 			return shortfall
@@ -166,7 +165,7 @@ func (d *decision) prepare(f *fleet, current, successor *pool.Nodegroup) *pool.O
 	return d.awaitNodes(f, successor, int(size.Desired), v1beta2.MovingReason)
 }
 
-// awaitNodes returns nil once so many of the nodegroup's Nodes are ready.
+// awaitNodes returns nil once so many of the nodegroup's Nodes are ready, and not cordoned by Berth.
 func (d *decision) awaitNodes(f *fleet, nodegroup *pool.Nodegroup, wanted int, reason v1beta2.ConditionReason) *pool.Obstacle {
 	if wanted == 0 {
 		return nil
@@ -176,7 +175,7 @@ func (d *decision) awaitNodes(f *fleet, nodegroup *pool.Nodegroup, wanted int, r
 	}
 	ready := 0
 	if len(nodegroup.Groups) > 0 {
-		ready = count(f.staying(nodegroup.Groups...), (*node).ready)
+		ready = count(f.staying(nodegroup.Groups...), (*node).takesPods)
 	}
 	for _, joined := range d.seen.Nodes.Value {
 		if len(nodegroup.Groups) == 0 && joined.Nodegroup == nodegroup.Name && joined.Ready {

@@ -85,9 +85,10 @@ func filter(nodes []*node, keep func(*node) bool) []*node {
 
 func count(nodes []*node, match func(*node) bool) int { return len(filter(nodes, match)) }
 
-func (n *node) ready() bool    { return n.joined != nil && n.joined.Ready }
-func (n *node) draining() bool { return n.joined != nil && !n.joined.DrainingSince.IsZero() }
-func (n *node) doomed() bool   { return n.machine != nil && n.machine.Doomed() }
+func (n *node) ready() bool     { return n.joined != nil && n.joined.Ready }
+func (n *node) draining() bool  { return n.joined != nil && !n.joined.DrainingSince.IsZero() }
+func (n *node) takesPods() bool { return n.ready() && !n.draining() }
+func (n *node) doomed() bool    { return n.machine != nil && n.machine.Doomed() }
 
 func (n *node) name() string {
 	if n.joined != nil {
