@@ -85,6 +85,10 @@ func (s *simulation) countUsable(p *simulatedPool) {
 	if !p.sizedInAWS() {
 		replicas := int(s.replicasOf(p))
 		f.scalingIn = (f.scalingIn || replicas < f.told) && s.sizeOf(p) > replicas
+		if replicas < f.told {
+			// A loss that the scale-in covers has lowered the floor no further than that does.
+			f.lost = f.lost[max(len(f.lost)-max(replicas-f.nodes, 0), 0):]
+		}
 		f.told = replicas
 	}
 	if p.autoscaler == nil && f.told < f.nodes {

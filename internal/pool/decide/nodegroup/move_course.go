@@ -13,6 +13,7 @@ import (
 	"github.com/cluster-api-berth/berth/internal/pool/decide/node"
 	"github.com/cluster-api-berth/berth/internal/pool/decide/reason"
 	"github.com/cluster-api-berth/berth/internal/pool/decide/subnets"
+	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/eks"
 )
 
@@ -152,7 +153,7 @@ func (m *mover) causeOfMove() pool.Cause {
 
 // sourceCanGo keeps an empty old nodegroup, as the way back, during a pause and until the last of the successor's nodes has taken over.
 func (m *mover) sourceCanGo() bool {
-	if !isEmpty(m.source()) || m.source().Status == eks.Creating {
+	if !m.isVacated(m.source()) || m.source().Status == eks.Creating {
 		return false
 	}
 	if m.returning {
@@ -163,6 +164,15 @@ func (m *mover) sourceCanGo() bool {
 	}
 	tookOver := len(m.Want.Stored.Rollout.Replacements) == 0 || len(m.reasonsAgainstSuccessor()) > 0
 	return tookOver && (m.paired || hasLostGroup(m.current) && groupOf(m.successor) != nil)
+}
+
+// isVacated does not wait for the last instance to vanish where an autoscaler would add another meanwhile: EKS takes no maxSize below 1.
+func (m *mover) isVacated(n *pool.Nodegroup) bool {
+	group := groupOf(n)
+	if group == nil || !m.Want.MachinePool.Autoscaled {
+		return isEmpty(n)
+	}
+	return group.Desired == 0 && !slices.ContainsFunc(group.Instances, func(i autoscaling.Instance) bool { return !i.Leaving })
 }
 
 func (m *mover) progress() *pool.Obstacle {

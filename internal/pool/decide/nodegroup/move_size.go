@@ -63,13 +63,22 @@ func (b *Backend) applyMove(work backend.Work) *pool.Obstacle {
 		obstacle = b.update(work)
 	}
 	if b.emptied && settled {
-		source := b.source()
-		b.Do(pool.Action{
-			Operation: op.DeleteNodegroup{Nodegroup: source.Nodegroup, Drained: source.Groups, Ends: gate.AdmitOrdered(b.Step, b.moveCause, nil)},
-			Summary:   "Delete nodegroup " + source.Name + ", which is empty", Cause: b.moveCause,
-		})
+		b.deleteSource(work)
 	}
 	return obstacle
+}
+
+// deleteSource waits for the drain of a node that Berth's hook still holds.
+func (b *Backend) deleteSource(work backend.Work) {
+	source := b.source()
+	last := gate.AdmitOrdered(b.Step, b.moveCause, undrained(work.Nodes, source))
+	if b.Want.Drains() && !work.Drains.AllDrained(last) {
+		return
+	}
+	b.Do(pool.Action{
+		Operation: op.DeleteNodegroup{Nodegroup: source.Nodegroup, Drained: source.Groups, Ends: last},
+		Summary:   "Delete nodegroup " + source.Name + ", which is empty", Cause: b.moveCause,
+	})
 }
 
 // changeBoth works in the groups, and has EKS change the bounds of one that it leaves alone this time.

@@ -66,6 +66,13 @@ func (s *standing) keptByPause(n *node.Node) bool {
 	return s.Want.Disruption().Paused && s.Group.Outgoing.WayBack && s.isOutgoing(n)
 }
 
+// refillsInPause says that the one node beyond maxSize would come back. A pause keeps the outgoing
+// group, and EKS takes no maxSize below 1, so an autoscaler that wants more has room for it there.
+func (s *standing) refillsInPause() bool {
+	oneOverMax := s.Size == s.MaxSize && s.spare() == 1
+	return s.Want.Disruption().Paused && s.Want.MachinePool.Autoscaled && s.Group.Outgoing.Desired == 1 && oneOverMax
+}
+
 // outgoingGrowth returns how much of a scale-out goes to the outgoing group, since the other one is in doubt.
 func (p *planner) outgoingGrowth(size int32) int32 {
 	outgoing := p.Group.Outgoing

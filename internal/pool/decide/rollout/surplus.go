@@ -13,7 +13,7 @@ import (
 
 // removeSurplus takes the nodes beyond the pool's size and the successors: those of a scale-in, or of a rollout that was called off.
 func (p *planner) removeSurplus() {
-	if p.spare() <= 0 {
+	if p.spare() <= 0 || p.refillsInPause() {
 		return
 	}
 	// The group has all the nodes that it needs, so only a replacement with both of its nodes goes on.

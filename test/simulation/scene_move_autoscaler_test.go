@@ -1,0 +1,47 @@
+package simulation
+
+import (
+	"testing"
+	"time"
+
+	"github.com/cluster-api-berth/berth/test/awsfake"
+)
+
+// EKS takes no maxSize below 1, so the nodegroup that is being left always has room for one more of an autoscaler's nodes.
+func TestMoveEndsThoughAnAutoscalerWantsMoreThanMaxSize(t *testing.T) {
+	const maxSize = 10
+	for name, course := range map[string]func(*scene){
+		"forwards": func(s *scene) { s.changeNodegroup(toSpot) },
+		"back": func(s *scene) {
+			s.moveHalfWay(toSpot)
+			s.changeNodegroup(toOnDemand)
+		},
+		"back before a node has moved": func(s *scene) {
+			s.changeNodegroup(toSpot)
+			s.until("the successor", func() bool { return len(s.nodegroupsOf(s.pool)) == 2 })
+			s.changeNodegroup(toOnDemand)
+		},
+		"with a pause at its end": func(s *scene) {
+			old := s.nodegroup()
+			s.changeNodegroup(toSpot)
+			s.until("the last node's end", func() bool { return s.nodesIn(old) == 0 })
+			s.pause(true)
+			s.pass(time.Hour)
+			s.pause(false)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := movableScene(t, func(s *scene) {
+				s.cloud.SetTiming(awsfake.Timing{Launch: 20 * time.Second, Terminate: 3 * time.Minute, NodegroupCreate: time.Minute, NodegroupUpdate: 20 * time.Second})
+				s.addAutoscaler(s.pool, viaAWS)
+				s.pool.autoscaler.load = 2 * maxSize
+			})
+			course(s)
+			s.pass(2 * time.Hour)
+			s.wantReady()
+			wantEqual(s, "nodegroups", len(s.nodegroupsOf(s.pool)), 1)
+			wantEqual(s, "size", s.sizeOf(s.pool), maxSize)
+			wantAtMost(s, "launches", s.pool.tally.launches, 3*maxSize)
+		})
+	}
+}
