@@ -158,6 +158,9 @@ type Predecessor struct {
 	Gradual bool `json:"gradual,omitempty"`
 	// Returning says that the move is undone, so that the nodes go back to it.
 	Returning bool `json:"returning,omitempty"`
+	// SuccessorProven says that the successor's nodes had done no harm by then, and NoWayBack that its own new ones have failed since.
+	SuccessorProven bool `json:"successorProven,omitempty"`
+	NoWayBack       bool `json:"noWayBack,omitempty"`
 }
 
 // AppliedImage is an image and a digest of the request that gave it.

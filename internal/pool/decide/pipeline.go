@@ -163,7 +163,7 @@ func (p pipeline) nextSteps(rolling rollout.Group, books rollout.Books, work bac
 		Books: books, Group: rolling, Nodes: rolling.NodesAmong(work.Nodes),
 		Size: work.Size.Desired, MaxSize: work.Size.Max, Limits: work.Surge.Limits, NoRoom: work.Surge.Obstacle, Ground: work.Ground,
 		Reasons: work.Findings.ByNode, Incomplete: work.Findings.Incomplete, Admission: admission, Turn: node.NewZoneTurn(p.in.Want, work.Nodes),
-		Target: target, CanLaunch: proposal.CanLaunch,
+		Target: target, CanLaunch: proposal.CanLaunch, SkipsTrial: proposal.SkipsTrial,
 	})
 	p.add(result)
 	if !steps.Waiting {

@@ -75,6 +75,8 @@ type Proposal struct {
 	// Target digests what a new node is to get, and CanLaunch says that AWS shows it.
 	Target    string
 	CanLaunch bool
+	// SkipsTrial is as in rollout.Situation.
+	SkipsTrial bool
 	// Drain holds nodes that go with their whole group.
 	Drain []gate.Admitted
 	// Undecided holds instance ids, as in rollout.Steps.

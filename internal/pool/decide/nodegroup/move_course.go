@@ -12,7 +12,6 @@ import (
 	"github.com/cluster-api-berth/berth/internal/pool/decide/backend"
 	"github.com/cluster-api-berth/berth/internal/pool/decide/node"
 	"github.com/cluster-api-berth/berth/internal/pool/decide/reason"
-	"github.com/cluster-api-berth/berth/internal/pool/decide/subnets"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/autoscaling"
 	"github.com/cluster-api-berth/berth/pkg/cloud/services/eks"
 )
@@ -45,20 +44,31 @@ func (m *mover) goOn() *pool.Obstacle {
 	if doubt := m.doubt(); doubt != nil {
 		return doubt
 	}
-	if returning := m.shouldReturn(); returning != m.returning {
-		m.state.Predecessor.Returning = returning
-		m.RecheckIn(time.Second)
+	if m.wayBackFails() {
+		m.state.Predecessor.NoWayBack = true
+	}
+	if m.shouldReturn() != m.returning {
+		m.turnRound()
 		return cmp.Or(m.failure(), pool.Wait(v1beta2.MovingReason, "The move turns round, and goes to nodegroup %s", source.Name))
 	}
 	if defect = cmp.Or(m.mismatch(), defect); defect != nil && m.failure() == nil {
 		return m.giveUp(*defect)
 	}
-	m.emptied = m.sourceCanGo()
+	m.emptied, m.proposal.SkipsTrial = m.sourceCanGo(), m.passesThrough()
 	m.proposal.Reasons.Move = m.moveOf(source, m.causeOfMove(), reason.MoveAwaited)
 	if m.paired {
 		m.proposal.Reasons.Move.Stage, m.proposal.CanLaunch = reason.MoveUnderWay, true
 	}
 	return cmp.Or(m.failure(), m.progress())
+}
+
+func (m *mover) turnRound() {
+	move, record := &m.state.Predecessor, &m.Want.Stored.Rollout
+	move.Returning = !m.returning
+	if move.Returning {
+		move.SuccessorProven, move.NoWayBack = record.Proven && !record.PodsFailed, false
+	}
+	m.RecheckIn(time.Second)
 }
 
 func (m *mover) moveOf(source *pool.Nodegroup, cause pool.Cause, stage reason.MoveStage) reason.Move {
@@ -85,11 +95,6 @@ func (m *mover) doubt() *pool.Obstacle {
 	return nil
 }
 
-// asksForAThird says that the pool asks for neither of its two nodegroups.
-func (m *mover) asksForAThird() bool {
-	return len(m.reasonsToLeave()) > 0 && len(m.reasonsAgainstSuccessor()) > 0
-}
-
 // shouldReturn says that the nodes are to be in the old nodegroup.
 func (m *mover) shouldReturn() bool {
 	switch {
@@ -102,29 +107,6 @@ func (m *mover) shouldReturn() bool {
 		return false
 	}
 	return m.returnsForAThird()
-}
-
-// returnsForAThird is for a pool that asks for neither of the two, and needs the name of one. The old one is the likelier to work.
-func (m *mover) returnsForAThird() bool {
-	switch {
-	case isEmpty(m.successor):
-		return true
-	case !m.Seen.Nodes.Known():
-		return m.returning
-	case m.hasWorkingNode(m.successor) && !m.hasWorkingNode(m.current):
-		return false
-	case m.hasWorkingNode(m.successor) && m.lacksOnlyAnUpgrade():
-		return m.returning
-	}
-	evacuates := subnets.UrgencyOf(m.Input, m.current.SubnetIDs, m.successor.SubnetIDs) == node.Evacuation
-	noWayBack := m.Want.Stored.Rollout.Proven && (evacuates || m.lostTemplate(m.current))
-	return m.returning || !noWayBack
-}
-
-// lacksOnlyAnUpgrade says that the later edit raises the version, and so takes nothing back.
-func (m *mover) lacksOnlyAnUpgrade() bool {
-	causes := m.reasonsAgainstSuccessor()
-	return len(causes) == 1 && causes[0].Field == versionField
 }
 
 func (m *mover) hasWorkingNode(n *pool.Nodegroup) bool {

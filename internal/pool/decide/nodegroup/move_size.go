@@ -49,7 +49,7 @@ func (b *Backend) bothGroups() rollout.Group {
 // hasWayBack says that the old nodegroup can still launch nodes that the pool could keep.
 func (b *Backend) hasWayBack() bool {
 	evacuates := subnets.UrgencyOf(b.Input, b.current.SubnetIDs, b.successor.SubnetIDs) == node.Evacuation
-	return !b.returning && !evacuates && b.current.Status == eks.Active && !b.lostTemplate(b.current)
+	return !b.returning && !evacuates && !b.state.Predecessor.NoWayBack && b.current.Status == eks.Active && !b.lostTemplate(b.current)
 }
 
 // applyMove takes the place of update while the pool has a successor.

@@ -16,6 +16,10 @@ const landingPatience = 2 * time.Minute
 
 // judgeMovedPods looks for harm that the rollout has done so far.
 func (p *planner) judgeMovedPods() {
+	if p.SkipsTrial {
+		p.record.Moved = nil
+		return
+	}
 	if len(p.record.Replacements)+len(p.admitted)+len(p.record.Moved) == 0 {
 		return
 	}

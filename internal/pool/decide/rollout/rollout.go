@@ -46,6 +46,8 @@ type Situation struct {
 	// Target digests what a new node is to get, or is empty if that is not known. CanLaunch says that AWS shows it.
 	Target    string
 	CanLaunch bool
+	// SkipsTrial says that the moved pods are not watched, since no old node could run them.
+	SkipsTrial bool
 }
 
 // Steps is what is to happen to the group now.

@@ -1,0 +1,70 @@
+package simulation
+
+import (
+	"testing"
+	"time"
+
+	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/test/awsfake"
+)
+
+// sceneOnImage has six nodes that have run an image from the start, under changePolicy Replace.
+func sceneOnImage(t *testing.T, image string, policy func(poolFields)) *scene {
+	t.Helper()
+	s := newScene(t, &nodegroupKind)
+	s.changeNodegroup(replacing)
+	s.change(policy)
+	s.scale(6)
+	s.setImage(s.pool, image)
+	s.pass(awhile)
+	s.restartTallies()
+	return s
+}
+
+func (s *scene) wantAllOn(image string) {
+	s.Helper()
+	s.wantReady()
+	wantEqual(s, "nodegroups", len(s.nodegroupsOf(s.pool)), 1)
+	onImage := where(s.instances(), func(i *awsfake.Instance) bool { return i.ImageID == image })
+	wantEqual(s, "nodes on "+image, len(onImage), 6)
+}
+
+func TestThirdEditIsReachedThoughPodsFailOnTheWay(t *testing.T) {
+	for name, policy := range map[string]func(poolFields){"Drain": draining, "Terminate": terminating} {
+		t.Run("the successor fails pods, and no old node works, under "+name, func(t *testing.T) {
+			s := sceneOnImage(t, networklessImage, policy)
+			s.setImage(s.pool, podsFailImage)
+			s.pass(time.Hour)
+			s.want(v1beta2.ReadyCondition, v1beta2.PodsFailingReason)
+			s.change(otherImage)
+			s.pass(4 * time.Hour)
+			s.wantAllOn(awsfake.OtherImage)
+		})
+		t.Run("the old nodegroup fails pods, under "+name, func(t *testing.T) {
+			s := sceneOnImage(t, podsFailImage, policy)
+			s.moveHalfWay(func(spec *managedSpec) { spec.AWSLaunchTemplate.AMI.ID = awsfake.DefaultImage })
+			s.change(otherImage)
+			s.pass(4 * time.Hour)
+			s.wantAllOn(awsfake.OtherImage)
+		})
+	}
+}
+
+func TestThirdEditIsReachedThoughTheOldNodegroupGetsNoNewNode(t *testing.T) {
+	for name, fail := range map[string]func(*scene){
+		"no capacity":       func(s *scene) { s.region.FailLaunches("no capacity", "us-east-1a") },
+		"its image is gone": func(s *scene) { s.region.DeregisterImage(awsfake.DefaultImage) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := sceneOnImage(t, awsfake.DefaultImage, func(f poolFields) { f.AvailabilityZones = []string{"us-east-1a"} })
+			s.moveHalfWay(func(spec *managedSpec) {
+				spec.AvailabilityZones, spec.AWSLaunchTemplate.AMI.ID = []string{"us-east-1b"}, awsfake.OtherImage
+			})
+			fail(s)
+			s.changeNodegroup(toSpot)
+			s.pass(4 * time.Hour)
+			s.wantAllOn(awsfake.OtherImage)
+			s.wantAlwaysUsable(6)
+		})
+	}
+}
