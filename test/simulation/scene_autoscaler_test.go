@@ -142,3 +142,31 @@ func TestAutoscalerIsObeyedInARollout(t *testing.T) {
 		})
 	}
 }
+
+// An autoscaler counts on every usable node that it leaves, also on one that a scale-in has yet to take.
+func TestAutoscalerThatRemovesANodeDuringAStalledScaleInKeepsTheRest(t *testing.T) {
+	for name, begin := range map[string]func(*scene){
+		"a person has lowered replicas": func(s *scene) { s.scale(3) },
+		"AWS has replaced the node that it removed before": func(s *scene) {
+			first := s.instances()[0]
+			s.removeInstance(s.pool, first, "idle")
+			s.pass(time.Minute)
+			s.region.ReplaceInstance(first.ID)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			inEach(t, []setup{{&groupKind, v1beta2.DisruptionDrain, viaClusterAPI}}, 4, func(s *scene) {
+				s.nodes.unreachable, s.outage = true, true
+				s.pool.autoscaler.load = 3
+				begin(s)
+				s.pass(30 * time.Minute)
+				s.nodes.unreachable, s.outage = false, false
+				s.wakeAll()
+				s.pass(30 * time.Minute)
+				s.wantAtRest(3)
+				s.wantAlwaysUsable(3)
+			})
+		})
+	}
+}

@@ -31,6 +31,7 @@ func (p *planner) removeSurplus() {
 	if surplus <= 0 {
 		return
 	}
+	p.noteScaleIn()
 	cause := pool.Cause{Field: "replicas", Old: fmt.Sprint(p.Group.Desired), New: fmt.Sprint(p.Size)}
 	candidates, obstacle := p.removable(surplus)
 	if obstacle != nil {
@@ -51,6 +52,18 @@ func (p *planner) removeSurplus() {
 		p.steps.Departures = append(p.steps.Departures, pool.Departure{Group: admitted.Node().Group, InstanceID: admitted.Node().ID, Cause: cause, Shrinks: true})
 	}
 	p.drainSurplus(chosen)
+}
+
+// noteScaleIn opens the record at once beside an autoscaler that lowers replicas. If it does so again
+// before the surplus is gone, Account can then tell which nodes it relies on.
+func (p *planner) noteScaleIn() {
+	if p.record.Open() || !p.Want.MachinePool.HasAutoscalerBounds || !requestMarks(p.Step) {
+		return
+	}
+	p.record.Group, p.record.PoolMax = p.Group.Name, p.MaxSize
+	for _, n := range p.nodes.Where((*node.Node).MarkedForDeletion) {
+		p.record.CountedOut = append(p.record.CountedOut, n.ID)
+	}
 }
 
 // drainSurplus drains those of a scale-in's nodes that the pool can do without now.
