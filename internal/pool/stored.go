@@ -163,6 +163,12 @@ type Predecessor struct {
 	NoWayBack       bool `json:"noWayBack,omitempty"`
 }
 
+// Restores says that a replacement takes back a node that was only on trial, and so sets no standard for its successor.
+func (n *StoredState) Restores(r Replacement) bool {
+	move := n.Applied.Predecessor
+	return r.Undone || move.Returning && !move.SuccessorProven
+}
+
 // AppliedImage is an image and a digest of the request that gave it.
 type AppliedImage struct {
 	Request string `json:"request"`

@@ -68,3 +68,33 @@ func TestThirdEditIsReachedThoughTheOldNodegroupGetsNoNewNode(t *testing.T) {
 		})
 	}
 }
+
+// The old nodes have a taint and lack a DaemonSet. That they are worse in this than a node that was on trial must not trap the pool.
+func TestNodeThatNeverProvedItselfSetsNoStandardForTheWayBack(t *testing.T) {
+	for name, policy := range map[string]func(poolFields){"Drain": draining, "Terminate": terminating} {
+		t.Run(name, func(t *testing.T) {
+			s := sceneOnImage(t, taintedImage, policy)
+			s.setImage(s.pool, podsFailImage)
+			s.pass(time.Hour)
+			s.want(v1beta2.ReadyCondition, v1beta2.PodsFailingReason)
+			s.change(otherImage)
+			s.pass(4 * time.Hour)
+			s.wantAllOn(awsfake.OtherImage)
+		})
+	}
+}
+
+func TestThirdEditIsReachedThoughTheNodesOfBothNodegroupsDieYoung(t *testing.T) {
+	s := newScene(t, &nodegroupKind)
+	s.changeNodegroup(replacing)
+	s.setMinReady(90 * time.Second)
+	s.setImage(s.pool, dyingImage)
+	s.scale(6)
+	s.addAutoscaler(s.pool, viaAWS)
+	s.pass(awhile)
+	s.changeNodegroup(toSpot)
+	s.pass(awhile)
+	s.change(otherImage)
+	s.pass(6 * time.Hour)
+	s.wantAllOn(awsfake.OtherImage)
+}

@@ -13,7 +13,7 @@ import (
 const daemonPatience = time.Minute
 
 // predecessors returns, by a successor's instance id, the node whose work it takes over.
-// Where that is gone, the longest-serving node stands in.
+// Where that is gone, or was only on trial, the longest-serving node stands in.
 func predecessors(want *pool.Desired, nodes List) map[string]*Node {
 	ready := nodes.Staying().Where((*Node).Ready)
 	if len(ready) == 0 {
@@ -22,7 +22,11 @@ func predecessors(want *pool.Desired, nodes List) map[string]*Node {
 	eldest := slices.MinFunc(ready, func(a, b *Node) int { return a.Kubernetes.Created.Compare(b.Kubernetes.Created) })
 	found, byID := map[string]*Node{}, ready.ByID()
 	for _, r := range want.Stored.Rollout.Replacements {
-		if byID[r.Successor] != nil {
+		switch {
+		case byID[r.Successor] == nil:
+		case want.Stored.Restores(r):
+			found[r.Successor] = eldest
+		default:
 			found[r.Successor] = cmp.Or(byID[r.Old], eldest)
 		}
 	}

@@ -24,7 +24,7 @@ func (m *mover) returnsForAThird() bool {
 		return true
 	case !m.Seen.Nodes.Known():
 		return m.returning
-	case m.hasWorkingNode(m.successor) && (!m.hasWorkingNode(m.current) || m.state.Predecessor.NoWayBack):
+	case m.hasLastingNode(m.successor) && (!m.hasWorkingNode(m.current) || m.state.Predecessor.NoWayBack):
 		return false
 	case m.hasWorkingNode(m.successor) && m.lacksOnlyAnUpgrade():
 		return m.returning
@@ -32,6 +32,11 @@ func (m *mover) returnsForAThird() bool {
 	evacuates := subnets.UrgencyOf(m.Input, m.current.SubnetIDs, m.successor.SubnetIDs) == node.Evacuation
 	noWayBack := m.Want.Stored.Rollout.Proven && (evacuates || m.lostTemplate(m.current))
 	return m.returning || !noWayBack
+}
+
+// hasLastingNode leaves out those that are warming up. Nodes that die young would otherwise turn the move round without end.
+func (m *mover) hasLastingNode(n *pool.Nodegroup) bool {
+	return slices.ContainsFunc(nodesOf(m.nodes, n), func(each *node.Node) bool { return each.Works() && each.Problem.Kind != node.WarmingUp })
 }
 
 // lacksOnlyAnUpgrade says that the later edit raises the version, and so takes nothing back.

@@ -195,7 +195,7 @@ func (p *planner) takesOver(r pool.Replacement) bool {
 	if successor == nil || !successor.Usable() || p.hasReason(r.Successor) {
 		return false
 	}
-	if !old.Joined() {
+	if !old.Joined() || p.Want.Stored.Restores(r) {
 		return true
 	}
 	gained := names.Without(successor.Kubernetes.Taints, names.Union(old.Kubernetes.Taints, p.Want.DeclaredTaints()))
