@@ -158,15 +158,15 @@ type Predecessor struct {
 	Gradual bool `json:"gradual,omitempty"`
 	// Returning says that the move is undone, so that the nodes go back to it.
 	Returning bool `json:"returning,omitempty"`
-	// SuccessorProven says that the successor's nodes had done no harm by then, and NoWayBack that its own new ones have failed since.
-	SuccessorProven bool `json:"successorProven,omitempty"`
-	NoWayBack       bool `json:"noWayBack,omitempty"`
+	// SuccessorFailsPods says that failing pods have stopped the way on, and NoWayBack that the way back for a further edit has failed.
+	SuccessorFailsPods bool `json:"successorFailsPods,omitempty"`
+	NoWayBack          bool `json:"noWayBack,omitempty"`
 }
 
 // Restores says that a replacement takes back a node that was only on trial, and so sets no standard for its successor.
 func (n *StoredState) Restores(r Replacement) bool {
 	move := n.Applied.Predecessor
-	return r.Undone || move.Returning && !move.SuccessorProven
+	return r.Undone || move.Returning && move.SuccessorFailsPods
 }
 
 // AppliedImage is an image and a digest of the request that gave it.

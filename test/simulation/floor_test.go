@@ -56,6 +56,7 @@ func (s *simulation) noteResize(p *simulatedPool, by int) {
 // for the surge that Berth notes, if the note of having asked for none is lost.
 func (s *simulation) noteRecord(p *simulatedPool, old, next client.Object) {
 	before, after := pool.StoredIn(old.GetAnnotations()).Rollout, pool.StoredIn(next.GetAnnotations()).Rollout
+	p.toll.follow(after.Target)
 	notesSurge := after.SizeBefore != nil && *after.SizeBefore < after.GroupSize && (before.SizeBefore == nil || before.GroupSize != after.GroupSize)
 	if p.sizedInAWS() && notesSurge && int(after.GroupSize) == s.sizeOf(p) && s.clock.Since(p.floor.resized) <= s.longestReadLag() {
 		p.floor.told -= int(after.GroupSize - *after.SizeBefore)

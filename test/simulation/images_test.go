@@ -69,6 +69,13 @@ type toll struct {
 	nodes  []string
 }
 
+// follow begins a new count at each edit, also at one that goes back to an earlier configuration.
+func (t *toll) follow(target string) {
+	if target != "" && target != t.target {
+		*t = toll{target: target}
+	}
+}
+
 // checkToll holds Berth to its promise that a bad image costs one old node at most, unless maxUnavailable allows more.
 func (s *simulation) checkToll(p *simulatedPool, id string) {
 	object, node := current(s.store, p.object), s.nodes.byInstance[id]
@@ -81,9 +88,7 @@ func (s *simulation) checkToll(p *simulatedPool, id string) {
 	if successor == nil || !isBadImage(successor.image) {
 		return
 	}
-	if p.toll.target != record.Target {
-		p.toll = toll{target: record.Target}
-	}
+	p.toll.follow(record.Target)
 	p.toll.nodes = names.Union(p.toll.nodes, []string{id})
 	if len(p.toll.nodes) > 1 {
 		s.fail("%s: the image %s costs the good nodes %s", p, successor.image, p.toll.nodes)

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -36,6 +37,14 @@ func TestThirdEditIsReachedThoughPodsFailOnTheWay(t *testing.T) {
 			s.setImage(s.pool, podsFailImage)
 			s.pass(time.Hour)
 			s.want(v1beta2.ReadyCondition, v1beta2.PodsFailingReason)
+			s.change(otherImage)
+			s.pass(4 * time.Hour)
+			s.wantAllOn(awsfake.OtherImage)
+		})
+		t.Run("both fail pods, under "+name, func(t *testing.T) {
+			s := sceneOnImage(t, podsFailImage, policy)
+			s.changeNodegroup(toSpot)
+			s.until("a node of the successor", func() bool { return len(s.usableOf(s.pool)) > 6 || s.endsSoFar() > 0 })
 			s.change(otherImage)
 			s.pass(4 * time.Hour)
 			s.wantAllOn(awsfake.OtherImage)
@@ -89,12 +98,16 @@ func TestThirdEditIsReachedThoughTheNodesOfBothNodegroupsDieYoung(t *testing.T) 
 	s.changeNodegroup(replacing)
 	s.setMinReady(90 * time.Second)
 	s.setImage(s.pool, dyingImage)
+	s.change(draining)
 	s.scale(6)
-	s.addAutoscaler(s.pool, viaAWS)
 	s.pass(awhile)
 	s.changeNodegroup(toSpot)
-	s.pass(awhile)
+	s.until("a young node", func() bool {
+		return slices.ContainsFunc(s.instances(), func(i *awsfake.Instance) bool { return s.nodes.byInstance[i.ID] != nil && !s.nodes.byInstance[i.ID].dead })
+	})
 	s.change(otherImage)
+	s.pass(20 * time.Second)
+	s.want(v1beta2.EKSNodegroupReadyCondition, v1beta2.MovingReason, "going back")
 	s.pass(6 * time.Hour)
 	s.wantAllOn(awsfake.OtherImage)
 }

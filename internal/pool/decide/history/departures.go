@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
+	"github.com/cluster-api-berth/berth/internal/pool"
 	"github.com/cluster-api-berth/berth/internal/pool/decide/node"
 	"github.com/cluster-api-berth/berth/internal/pool/decide/step"
 )
@@ -45,7 +46,10 @@ func departures(in step.Input, facts Facts) []departure {
 	}
 	staying := facts.Nodes.Staying().ByID()
 	for _, termination := range in.Want.Stored.Rollout.Terminations {
-		if id := termination.InstanceID; staying[id] == nil && !listed[id].Leaving {
+		id := termination.InstanceID
+		unconfirmed := slices.ContainsFunc(facts.Rollout.Terminations, func(t pool.Termination) bool { return t.InstanceID == id && !t.Seen })
+		shows := gone.Has(id) || leaving[id] != nil || !unconfirmed
+		if shows && staying[id] == nil && !listed[id].Leaving {
 			found[id] = departure{last: v1beta2.NodeStatus{InstanceID: id}, byBerth: true, entry: termination.Entry}
 		}
 	}

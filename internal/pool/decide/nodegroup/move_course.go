@@ -44,31 +44,21 @@ func (m *mover) goOn() *pool.Obstacle {
 	if doubt := m.doubt(); doubt != nil {
 		return doubt
 	}
-	if m.wayBackFails() {
-		m.state.Predecessor.NoWayBack = true
-	}
-	if m.shouldReturn() != m.returning {
-		m.turnRound()
+	m.noteDeadEnds()
+	if returning := m.shouldReturn(); returning != m.returning {
+		m.state.Predecessor.Returning = returning
+		m.RecheckIn(time.Second)
 		return cmp.Or(m.failure(), pool.Wait(v1beta2.MovingReason, "The move turns round, and goes to nodegroup %s", source.Name))
 	}
 	if defect = cmp.Or(m.mismatch(), defect); defect != nil && m.failure() == nil {
 		return m.giveUp(*defect)
 	}
-	m.emptied, m.proposal.SkipsTrial = m.sourceCanGo(), m.passesThrough()
+	m.emptied, m.proposal.SkipsTrial = m.sourceCanGo(), m.hasNoBetterWay()
 	m.proposal.Reasons.Move = m.moveOf(source, m.causeOfMove(), reason.MoveAwaited)
 	if m.paired {
 		m.proposal.Reasons.Move.Stage, m.proposal.CanLaunch = reason.MoveUnderWay, true
 	}
 	return cmp.Or(m.failure(), m.progress())
-}
-
-func (m *mover) turnRound() {
-	move, record := &m.state.Predecessor, &m.Want.Stored.Rollout
-	move.Returning = !m.returning
-	if move.Returning {
-		move.SuccessorProven, move.NoWayBack = record.Proven && !record.PodsFailed, false
-	}
-	m.RecheckIn(time.Second)
 }
 
 func (m *mover) moveOf(source *pool.Nodegroup, cause pool.Cause, stage reason.MoveStage) reason.Move {

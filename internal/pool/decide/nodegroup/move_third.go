@@ -19,12 +19,13 @@ func (m *mover) asksForAThird() bool {
 
 // returnsForAThird is for a pool that asks for neither of the two, and needs the name of one. The old one is the likelier to work.
 func (m *mover) returnsForAThird() bool {
+	move := m.state.Predecessor
 	switch {
 	case isEmpty(m.successor):
 		return true
 	case !m.Seen.Nodes.Known():
 		return m.returning
-	case m.hasLastingNode(m.successor) && (!m.hasWorkingNode(m.current) || m.state.Predecessor.NoWayBack):
+	case m.hasLastingNode(m.successor) && (!m.hasWorkingNode(m.current) || move.NoWayBack && !move.SuccessorFailsPods):
 		return false
 	case m.hasWorkingNode(m.successor) && m.lacksOnlyAnUpgrade():
 		return m.returning
@@ -45,23 +46,37 @@ func (m *mover) lacksOnlyAnUpgrade() bool {
 	return len(causes) == 1 && causes[0].Field == versionField
 }
 
-// wayBackFails says that the old nodegroup's new nodes are of no use, while the successor's have proved themselves.
-func (m *mover) wayBackFails() bool {
-	record := &m.Want.Stored.Rollout
-	goingBack := m.returning && strings.HasPrefix(record.Target, m.proposal.Target)
-	if !goingBack || !m.state.Predecessor.SuccessorProven || m.Want.Disruption().Paused || !m.Seen.Nodes.Known() {
-		return false
+// noteDeadEnds puts on record which of the two ways the rollout gets no further on.
+func (m *mover) noteDeadEnds() {
+	move, record := &m.state.Predecessor, &m.Want.Stored.Rollout
+	if !strings.HasPrefix(record.Target, m.proposal.Target) {
+		// The record is of the other way.
+		return
 	}
-	if slices.ContainsFunc(record.Moved, func(workload pool.MovedWorkload) bool { return workload.Failure != "" }) {
-		return true
+	podsFail := slices.ContainsFunc(record.Moved, func(workload pool.MovedWorkload) bool { return workload.Failure != "" })
+	if m.returning {
+		move.NoWayBack = m.asksForAThird() && (move.NoWayBack || podsFail || m.getsNoOldNode())
+	} else {
+		move.SuccessorFailsPods = podsFail
 	}
-	working := nodesOf(m.nodes, m.current).Where((*node.Node).Works).ByID()
-	lacksNode := slices.ContainsFunc(record.Replacements, func(r pool.Replacement) bool { return working[r.Successor] == nil })
-	return (lacksNode || record.Setbacks > 0) && m.Await(pool.NewNodeTimer("way back", fmt.Sprint(len(working))), successorPatience)
 }
 
-// passesThrough says that the successor is filled only to free the name of a nodegroup in which nothing works.
-// A pod that fails there is then no reason to stop short of the edit that may cure it.
-func (m *mover) passesThrough() bool {
-	return !m.returning && m.asksForAThird() && m.Seen.Nodes.Known() && !m.hasWorkingNode(m.current)
+// getsNoOldNode says that the way back has long waited for a node that works.
+func (m *mover) getsNoOldNode() bool {
+	record, working := &m.Want.Stored.Rollout, nodesOf(m.nodes, m.current).Where((*node.Node).Works).ByID()
+	waits := record.Setbacks > 0 || slices.ContainsFunc(record.Replacements, func(r pool.Replacement) bool { return working[r.Successor] == nil })
+	couldHaveCome := m.Seen.Nodes.Known() && !m.Want.Disruption().Paused
+	return waits && couldHaveCome && m.Await(pool.NewNodeTimer("way back", fmt.Sprint(len(working))), successorPatience)
+}
+
+// hasNoBetterWay says that failing pods are no reason to stop short of the edit that may cure them:
+// they fail either way, or the nodegroup that is being emptied has no node that works.
+func (m *mover) hasNoBetterWay() bool {
+	if !m.asksForAThird() {
+		return false
+	}
+	if move := m.state.Predecessor; m.returning {
+		return move.NoWayBack && move.SuccessorFailsPods
+	}
+	return m.Seen.Nodes.Known() && !m.hasWorkingNode(m.current)
 }

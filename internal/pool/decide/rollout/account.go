@@ -94,6 +94,13 @@ func (a *accountant) followTerminations() bool {
 			kept = append(kept, termination)
 			continue
 		}
+		missing := a.byID[id] == nil && !a.Seen.Departed.Value[id].Terminated
+		if missing && !termination.Seen && !a.Confirm(pool.NewTimer("missing", id)) {
+			// The read may be from before its launch.
+			current = false
+			kept = append(kept, termination)
+			continue
+		}
 		if termination.Shrinks && !termination.Seen {
 			a.record.GroupSize--
 		}

@@ -37,9 +37,14 @@ func TestAccount(t *testing.T) {
 		"AWS ends the successor, and launches another": {true, func(g *given) { g.node("new1").Leaving = true }, reading{poolSize: 3, pairs: 1}},
 		"Berth's own termination shows": {true, func(g *given) {
 			g.record.Terminations = []pool.Termination{{InstanceID: "old1", Shrinks: true}}
-			g.remove("old1")
+			g.node("old1").Leaving = true
 			g.group.Desired = 3
 		}, reading{poolSize: 3, pairs: 1}},
+		"a read that lacks the instance may be from before its launch": {true, func(g *given) {
+			g.record.Terminations = []pool.Termination{{InstanceID: "old1", Shrinks: true}}
+			g.remove("old1")
+			g.group.Desired = 3
+		}, reading{poolSize: 3, pairs: 1, doubted: true}},
 		"Berth's own termination had no effect": {true, func(g *given) {
 			g.record.Terminations = []pool.Termination{{InstanceID: "old1", Shrinks: true}}
 		}, reading{poolSize: 3, pairs: 1, doubted: true}},

@@ -46,7 +46,7 @@ type Situation struct {
 	// Target digests what a new node is to get, or is empty if that is not known. CanLaunch says that AWS shows it.
 	Target    string
 	CanLaunch bool
-	// SkipsTrial says that the moved pods are not watched, since no old node could run them.
+	// SkipsTrial says that the moved pods are not watched, since they would fare no better on the old nodes.
 	SkipsTrial bool
 }
 

@@ -98,6 +98,12 @@ func TestNext(t *testing.T) {
 			g.remove("old1")
 			g.group.Desired, g.record.GroupSize, g.record.Proven, g.limits.MaxSurge = 3, 3, true, 3
 		}, outcome{size: 5, paired: "old2 old3"}},
+		"a replacement that was finished before an edit does not vouch for that": {func(g *given) {
+			g.withSuccessor()
+			g.remove("old1")
+			g.node("old2").Tenants, g.node("old3").Tenants = pool.Tenants{}, pool.Tenants{}
+			g.group.Desired, g.record.GroupSize, g.record.Target, g.limits.MaxSurge = 3, 3, "earlier", 3
+		}, outcome{size: 4, paired: "old2"}},
 		"a drained node is kept while another is missing": {func(g *given) {
 			g.withFirstNodeEmptied()
 			g.remove("old3")
@@ -173,5 +179,16 @@ func TestNext(t *testing.T) {
 				t.Errorf("got  %+v\nwant %+v", got, c.want)
 			}
 		})
+	}
+}
+
+func TestSurgeForANodeOfTheNewNodegroupIsNoScaleOutForTheOldOne(t *testing.T) {
+	g := newGiven()
+	g.remove("old2")
+	g.remove("old3")
+	g.add("new1").Group, g.add("new2").Group = "outgoing", "outgoing"
+	g.group = Group{Name: "workers", Max: 10, Desired: 1}.Beside(Outgoing{Name: "outgoing", Max: 10, Desired: 2, WayBack: true})
+	if steps, _ := g.next(); steps.Size != 4 || steps.OutgoingSize != 2 {
+		t.Errorf("the size is %d, of which the old nodegroup has %d; want 4 and 2", steps.Size, steps.OutgoingSize)
 	}
 }
