@@ -22,6 +22,9 @@ type given struct {
 	limits pool.Limits
 	ground pool.Ground
 	record *pool.Rollout
+	// incomplete hides every reason, as a missing read does. ordered names an old node that goes whatever the limits say.
+	incomplete bool
+	ordered    string
 }
 
 func newGiven() *given {
@@ -84,15 +87,18 @@ func (g *given) account() (Books, step.Result) {
 func (g *given) next() (Steps, step.Result) {
 	var candidates []node.Candidate
 	reasons := map[string]node.Candidate{}
-	for _, n := range g.nodes.Where(func(n *node.Node) bool { return strings.HasPrefix(n.ID, "old") }) {
-		reasons[n.ID] = node.Candidate{Node: n, Reason: node.Outdated, FromLaunch: true, UnlikeSuccessor: true}
-		candidates = append(candidates, reasons[n.ID])
+	for _, n := range g.nodes.Where(func(n *node.Node) bool { return strings.HasPrefix(n.ID, "old") && n.Stays() && !g.incomplete }) {
+		candidate := node.Candidate{Node: n, Reason: node.Outdated, FromLaunch: true, UnlikeSuccessor: true}
+		if n.ID == g.ordered {
+			candidate.Urgency = node.Ordered
+		}
+		reasons[n.ID], candidates = candidate, append(candidates, candidate)
 	}
 	books, _ := g.account()
 	admission, _ := gate.Admit(g.Input, candidates)
 	return Next(g.Input, Situation{
 		Books: books, Group: g.group, Nodes: g.nodes, Size: books.PoolSize, MaxSize: 10, Limits: g.limits, Ground: g.ground,
-		Reasons: reasons, Admission: admission, Target: "new", CanLaunch: true,
+		Reasons: reasons, Incomplete: g.incomplete, Admission: admission, Target: "new", CanLaunch: true,
 	})
 }
 

@@ -25,11 +25,16 @@ func (p *planner) judgeMovedPods() {
 	}
 	// A node that is only aged, or retiring, is like its successor, so its pods count until it is drained.
 	old := p.replaceable().Where(func(n *node.Node) bool { return p.Reasons[n.ID].UnlikeSuccessor || n.Draining() })
-	p.moved = trial.Judge(p.Step, p.record.Moved, trial.Nodes{Old: old, New: p.newNodes(), Successors: p.successors()})
-	p.record.Moved = p.moved.Moved
+	going := p.Nodes.Where(func(n *node.Node) bool { return n.Leaving || p.Reasons[n.ID].UnlikeSuccessor })
+	p.moved = trial.Judge(p.Step, p.record.Moved, trial.Nodes{Old: old, Going: going, New: p.newNodes(), Successors: p.successors()})
 	if len(p.admitted) > 0 {
 		p.steps.Obstacle = p.moved.Failure
 	}
+	if p.Incomplete {
+		// A pod may be failing on a node of an earlier edit, so its failure holds only for now.
+		return
+	}
+	p.record.Moved = p.moved.Moved
 	p.record.PodsFailed = p.record.PodsFailed || p.moved.Failure != nil
 	if p.moved.Failure != nil || p.hasFailed(p.newNodes()) {
 		p.record.Proven = false

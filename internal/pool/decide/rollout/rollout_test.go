@@ -192,3 +192,23 @@ func TestSurgeForANodeOfTheNewNodegroupIsNoScaleOutForTheOldOne(t *testing.T) {
 		t.Errorf("the size is %d, of which the old nodegroup has %d; want 4 and 2", steps.Size, steps.OutgoingSize)
 	}
 }
+
+// Such a failure would never be cured, since it keeps every new node from being launched.
+func TestPodThatFailsOnANodeOfAnEarlierEditIsNotHeldAgainstTheLaterOne(t *testing.T) {
+	for name, happens := range map[string]func(*given){
+		"nothing":                      func(*given) {},
+		"a read is lacking":            func(g *given) { g.incomplete = true },
+		"the node is being terminated": func(g *given) { g.node("old1").Leaving = true },
+		"the node is ordered to go":    func(g *given) { g.ordered = "old1" },
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := newGiven()
+			*g.record = pool.Rollout{Group: "workers", PoolSize: 3, GroupSize: 3, Target: "earlier", Moved: []pool.MovedWorkload{{Name: "default/web", Failure: "it crashed"}}}
+			g.unready(pool.UnreadyPod{Name: "default/web-1", Node: "old1", Since: noon, Restarts: 3})
+			happens(g)
+			if steps, _ := g.next(); steps.Record.PodsFailed || steps.Record.Moved[0].Failure != "" {
+				t.Errorf("got %+v, want no failure on record", steps.Record)
+			}
+		})
+	}
+}

@@ -26,6 +26,8 @@ const (
 type Nodes struct {
 	// Old nodes are unlike their successors, so a pod that fails there says nothing.
 	Old node.List
+	// Going holds the others that say nothing: those that are being terminated, or are outdated and ordered to go.
+	Going node.List
 	// New nodes are as asked, and Successors are those of them that wait to take over.
 	New, Successors node.List
 }

@@ -95,7 +95,7 @@ func (j *judge) telling(pods []pool.UnreadyPod, workload *pool.MovedWorkload) []
 	// An evacuation is meant to go on, though pods whose volumes are in the zone then fit nowhere.
 	evacuating := slices.ContainsFunc(j.nodes.Old, func(n *node.Node) bool { return slices.Contains(j.EvacuatedZones(), n.Zone) })
 	return where(pods, func(pod pool.UnreadyPod) bool {
-		excused := hosts(j.nodes.Old, pod) || evacuating && pod.Unscheduled()
+		excused := hosts(j.nodes.Old, pod) || hosts(j.nodes.Going, pod) || evacuating && pod.Unscheduled()
 		return !excused
 	})
 }
