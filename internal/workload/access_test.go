@@ -179,6 +179,11 @@ func testCensus(r *rig) {
 	r.must(r.Client.Patch(ctx, stranger, stack.MergePatch(`{"spec": {"providerID": "aws:///stranger"}}`)))
 	want.UnidentifiedNodes = false
 
+	// An unready pod whose Node is gone must not show.
+	orphan := newPod("deleted-node", "web")
+	orphan.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: "web", UID: "web", Controller: new(true)}}
+	r.must(r.Client.Create(ctx, orphan))
+
 	pod := newPod(r.node, "db")
 	r.must(r.Client.Create(ctx, pod))
 	r.must(r.Client.Status().Patch(ctx, pod, stack.MergePatch(`{"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}`)))

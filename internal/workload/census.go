@@ -32,11 +32,17 @@ func (a *Access) Census(ctx context.Context, nodes []string) (pool.Census, error
 	}
 	unidentified, _ := a.link.cache.ByIndex(byProviderID, "") // It fails only for an unknown index.
 	pods := itemsOf[*cachedPod](watched.pods)
-	census := takeCensus(pods, itemsOf[*policyv1.PodDisruptionBudget](watched.budgets), nodes, time.Now())
+	census := takeCensus(slices.DeleteFunc(slices.Clone(pods), a.link.outlivesItsNode), itemsOf[*policyv1.PodDisruptionBudget](watched.budgets), nodes, time.Now())
 	addVolumes(&census, pods, itemsOf[*cachedVolume](watched.volumes))
 	census.UnidentifiedNodes = len(unidentified) > 0
 	census.Balanced = slices.ContainsFunc(itemsOf[*cachedService](watched.services), func(s *cachedService) bool { return s.opensNodePorts })
 	return census, nil
+}
+
+// outlivesItsNode is for a pod that Kubernetes has yet to collect. It says nothing of the Nodes that are there.
+func (l *link) outlivesItsNode(pod *cachedPod) bool {
+	_, exists, _ := l.cache.GetByKey(pod.node) // An informer's store never fails.
+	return pod.node != "" && !exists
 }
 
 func takeCensus(pods []*cachedPod, budgets []*policyv1.PodDisruptionBudget, nodes []string, now time.Time) pool.Census {
