@@ -87,8 +87,10 @@ func (s *simulation) unpinPods() {
 
 // isRoutineReplacement says that Berth is replacing an instance, and that nothing presses.
 func (s *simulation) isRoutineReplacement(p *simulatedPool, id string) bool {
-	replacements := pool.StoredIn(current(s.store, p.object).GetAnnotations()).Rollout.Replacements
-	if !slices.ContainsFunc(replacements, func(r pool.Replacement) bool { return r.Old == id }) || s.doomed[id] || s.unhealthy[id] {
+	object := current(s.store, p.object)
+	replacements := pool.StoredIn(object.GetAnnotations()).Rollout.Replacements
+	ordered := s.doomed[id] || s.unhealthy[id] || !object.GetDeletionTimestamp().IsZero()
+	if ordered || !slices.ContainsFunc(replacements, func(r pool.Replacement) bool { return r.Old == id }) {
 		return false
 	}
 	evacuated := current(s.store, p.cluster).Annotations[v1beta2.ExcludeZonesAnnotation]

@@ -103,7 +103,9 @@ func TestThirdEditIsReachedThoughTheNodesOfBothNodegroupsDieYoung(t *testing.T) 
 	s.pass(awhile)
 	s.changeNodegroup(toSpot)
 	s.until("a young node", func() bool {
-		return slices.ContainsFunc(s.instances(), func(i *awsfake.Instance) bool { return s.nodes.byInstance[i.ID] != nil && !s.nodes.byInstance[i.ID].dead })
+		return slices.ContainsFunc(s.instances(), func(i *awsfake.Instance) bool {
+			return s.nodes.byInstance[i.ID] != nil && !s.nodes.byInstance[i.ID].dead
+		})
 	})
 	s.change(otherImage)
 	s.pass(20 * time.Second)

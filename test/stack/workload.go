@@ -66,6 +66,8 @@ func (s *Stack) runPrograms(flagsByName map[string][]string) (stop func() error,
 type Workload struct {
 	Namespace, Name        string
 	Replicas, MinAvailable int32
+	// Requests is each pod's.
+	Requests corev1.ResourceList
 }
 
 func (w Workload) selector() *metav1.LabelSelector {
@@ -77,7 +79,7 @@ func (w Workload) podTemplate() corev1.PodTemplateSpec {
 	return corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Labels: w.selector().MatchLabels},
 		Spec: corev1.PodSpec{
-			Containers: []corev1.Container{{Name: "app", Image: "app"}},
+			Containers: []corev1.Container{{Name: "app", Image: "app", Resources: corev1.ResourceRequirements{Requests: w.Requests}}},
 			TopologySpreadConstraints: []corev1.TopologySpreadConstraint{
 				{MaxSkew: 1, TopologyKey: corev1.LabelHostname, WhenUnsatisfiable: corev1.ScheduleAnyway, LabelSelector: w.selector()},
 			},
