@@ -20,9 +20,6 @@ import (
 	"github.com/cluster-api-berth/berth/test/stack"
 )
 
-// An instance of unjoinableImage gets no Node in a rig.
-const unjoinableImage = "ami-0bbbbbbbbbbbbbbb1"
-
 // rig is a fleet whose Nodes run a Deployment, under the real scheduler and controller manager.
 type rig struct {
 	fleet
@@ -55,7 +52,6 @@ func newRig(t *testing.T, web stack.Workload) *rig {
 	r := &rig{web: web, command: s.Berth()}
 	r.fleet = newFleet(t, s, stack.Kubelet{
 		RunPods: true, PodStart: 500 * time.Millisecond, PodStop: 300 * time.Millisecond,
-		NeverJoins: func(i *awsfake.Instance) bool { return i.ImageID == unjoinableImage },
 		Unreachable: func(i *awsfake.Instance) (dark bool) {
 			r.locked(func() { dark = i.Zone == r.darkZone })
 			return dark

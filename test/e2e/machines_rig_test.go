@@ -25,13 +25,18 @@ import (
 	"github.com/cluster-api-berth/berth/test/stack"
 )
 
+// An instance of unjoinableImage gets no Node in a machineSite.
+const unjoinableImage = "ami-0bbbbbbbbbbbbbbb1"
+
 // machineSite is a site with an EKS cluster in the namespace default, whose Nodes run pods.
 type machineSite struct {
 	site
 	release release
 	cloud   *awsfake.Cloud
 	cluster *stack.Cluster
-	env     []string
+	// endpoint is the stand-in's URL, and env points the AWS SDK at it.
+	endpoint string
+	env      []string
 
 	mu sync.Mutex
 	// sick is an instance whose kubelet does not report.
@@ -44,9 +49,10 @@ func startMachineSite(t *testing.T) *machineSite {
 	m := &machineSite{release: buildRelease(t), cloud: awsfake.New(awsfake.Options{})}
 	server := httptest.NewServer(m.cloud)
 	t.Cleanup(server.Close)
-	m.site, m.env = startSite(t, m.release, server.URL), awsfake.Environ(server.URL)
+	m.site, m.endpoint, m.env = startSite(t, m.release, server.URL), server.URL, awsfake.Environ(server.URL)
 	untilTheEnd(t, m.StartKubelet(t.Context(), &stack.Kubelet{
 		Instances: m.cloud.Instances, RunPods: true, PodStop: 300 * time.Millisecond,
+		NeverJoins: func(i *awsfake.Instance) bool { return i.ImageID == unjoinableImage },
 		Unreachable: func(i *awsfake.Instance) bool {
 			m.mu.Lock()
 			defer m.mu.Unlock()
