@@ -12,10 +12,11 @@ import (
 func newRetryCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "retry POOL",
-		Short: "Try a failed move, upgrade or image again",
+		Short: "Try a failed rollout, move, upgrade or image again",
 		Long: `Try again now what has failed in a pool, by setting its annotation berth.cluster.x-k8s.io/retry to the
-present time: a move to a new nodegroup, an upgrade of EKS's, or a newly published image. The image is
-cleared for every pool, and may be cleared through any pool that holds it back.
+present time: a rollout that failing pods have stopped, a move to a new nodegroup, an upgrade of EKS's, or
+a newly published image. The image is cleared for every pool, and may be cleared through any pool that
+holds it back.
 
 Exit status: 0 asked for; 1 nothing has failed, or Berth does not run the pool; 2 any other failure.`,
 		Example:           "  berth retry team/workers",

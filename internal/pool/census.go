@@ -1,11 +1,17 @@
 package pool
 
-import "time"
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+)
 
 // Census is what runs in a workload cluster.
 type Census struct {
 	// Tenants is by the name of each of the pool's Nodes.
 	Tenants map[string]Tenants
+	// Workloads holds those that have a pod anywhere in the cluster.
+	Workloads sets.Set[string]
 	// Unready holds, by workload, the pods anywhere in the cluster that are not ready, or have only just recovered.
 	Unready map[string][]UnreadyPod
 	// Unplaced holds the volumes of the pods that the scheduler has found no Node for.

@@ -89,10 +89,12 @@ type MovedWorkload struct {
 	Name string `json:"name"`
 	// FailedBefore counts its pods that had failed before that.
 	FailedBefore int `json:"failedBefore,omitempty"`
-	// Failure describes a pod that has failed since. It stays until the workload runs on a new node.
+	// Failure describes a pod that has failed since. It stays until the workload runs on a new node, or is gone.
 	Failure string `json:"failure,omitempty"`
-	// GivenBack says that the pod fitted nowhere, and got its old node back. Only the user can then end the failure.
-	GivenBack bool `json:"givenBack,omitempty"`
+	// Retry is the pool's retry annotation at the time of the failure. Another ends the failure.
+	Retry string `json:"retry,omitempty"`
+	// GivenBackAmong is set if the pod fitted nowhere, and got its old node back. It counts the pool's nodes then, and only more of them end the failure.
+	GivenBackAmong int `json:"givenBackAmong,omitempty"`
 }
 
 // Termination is a call that ends an instance. It is kept until no lagging read can show the instance in service.

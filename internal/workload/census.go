@@ -9,6 +9,7 @@ import (
 	"time"
 
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/cluster-api-berth/berth/internal/names"
 	"github.com/cluster-api-berth/berth/internal/pool"
@@ -46,7 +47,7 @@ func (l *link) outlivesItsNode(pod *cachedPod) bool {
 }
 
 func takeCensus(pods []*cachedPod, budgets []*policyv1.PodDisruptionBudget, nodes []string, now time.Time) pool.Census {
-	census := pool.Census{Tenants: map[string]pool.Tenants{}, Unready: map[string][]pool.UnreadyPod{}}
+	census := pool.Census{Tenants: map[string]pool.Tenants{}, Workloads: sets.New[string](), Unready: map[string][]pool.UnreadyPod{}}
 	onNode := map[string][]*cachedPod{}
 	for _, pod := range pods {
 		// A DaemonSet's pod that the kubelet has refused shows that the Node cannot run it.
@@ -54,7 +55,11 @@ func takeCensus(pods []*cachedPod, budgets []*policyv1.PodDisruptionBudget, node
 			continue
 		}
 		onNode[pod.node] = append(onNode[pod.node], pod)
-		if pod.workload != "" && !pod.daemon && pod.DeletionTimestamp == nil && !pod.well(now) {
+		if pod.workload == "" || pod.daemon || pod.DeletionTimestamp != nil {
+			continue
+		}
+		census.Workloads.Insert(pod.workload)
+		if !pod.well(now) {
 			unready := pool.UnreadyPod{Name: pod.fullName(), Node: pod.node, State: pod.state, Since: pod.since, Restarts: pod.restarts}
 			census.Unready[pod.workload] = append(census.Unready[pod.workload], unready)
 		}

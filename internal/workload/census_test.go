@@ -136,6 +136,7 @@ func TestCensusOfAPod(t *testing.T) {
 			census := takeCensus([]*cachedPod{slimPod(c.pod)}, nil, []string{"a"}, now)
 			wantEqual(t, census.Tenants, map[string]pool.Tenants{"a": c.tenants})
 			wantEqual(t, census.Unready["shop/web"], c.unready)
+			wantEqual(t, census.Workloads.Has("shop/web"), len(c.unready)+len(c.tenants.Ready) > 0)
 		})
 	}
 }

@@ -34,6 +34,8 @@ type simulatedNodes struct {
 	volumes []stranded.Volume
 	// uncordons counts Berth's.
 	uncordons int
+	// amendCensus lets a scene add pods that the simulation has no model of.
+	amendCensus func(*pool.Census)
 }
 
 type simulatedNode struct {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/pool"
 	"github.com/cluster-api-berth/berth/test/awsfake"
@@ -42,6 +44,7 @@ func (n *simulatedNodes) Census(_ context.Context, nodes []string) (pool.Census,
 	}
 	census := pool.Census{Tenants: map[string]pool.Tenants{}, Unready: map[string][]pool.UnreadyPod{}, Balanced: n.balanced}
 	workload := workloadOf(n.s.reconciling)
+	census.Workloads = sets.New(workload)
 	for _, name := range slices.Sorted(slices.Values(nodes)) {
 		node := n.byInstance[name]
 		tenants := pool.Tenants{Pods: node.pods, Daemons: map[string]bool{"kube-system/cni": !node.hasTaint(cniTaint) && !node.dead}}
@@ -63,6 +66,9 @@ func (n *simulatedNodes) Census(_ context.Context, nodes []string) (pool.Census,
 		census.Tenants[name] = tenants
 	}
 	census.Unplaced = n.s.reconciling.volumesOn("")
+	if n.amendCensus != nil {
+		n.amendCensus(&census)
+	}
 	return census, nil
 }
 

@@ -170,3 +170,13 @@ func TestAutoscalerThatRemovesANodeDuringAStalledScaleInKeepsTheRest(t *testing.
 		})
 	}
 }
+
+func TestNodesThatABlockedScaleInDrainsAreGivenBackIfTheAutoscalerTakesOthers(t *testing.T) {
+	s := plainScene(t, &groupKind, viaClusterAPI)
+	s.nodes.blocked = true
+	s.scale(4)
+	s.pool.autoscaler.load = 4
+	s.pass(time.Hour)
+	wantEqual(s, "replicas", s.replicasOf(s.pool), 4)
+	wantEqual(s, "usable nodes", len(s.usableOf(s.pool)), 4)
+}

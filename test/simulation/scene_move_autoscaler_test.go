@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/test/awsfake"
 )
 
@@ -20,6 +21,13 @@ func TestMoveEndsThoughAnAutoscalerWantsMoreThanMaxSize(t *testing.T) {
 			s.changeNodegroup(toSpot)
 			s.until("the successor", func() bool { return len(s.nodegroupsOf(s.pool)) == 2 })
 			s.changeNodegroup(toOnDemand)
+		},
+		"with a pause at its start": func(s *scene) {
+			s.changeNodegroup(toSpot)
+			s.until("the successor", func() bool { return len(s.nodegroupsOf(s.pool)) == 2 })
+			s.pause(true)
+			s.pass(time.Hour)
+			s.pause(false)
 		},
 		"with a pause at its end": func(s *scene) {
 			old := s.nodegroup()
@@ -42,6 +50,28 @@ func TestMoveEndsThoughAnAutoscalerWantsMoreThanMaxSize(t *testing.T) {
 			wantEqual(s, "nodegroups", len(s.nodegroupsOf(s.pool)), 1)
 			wantEqual(s, "size", s.sizeOf(s.pool), maxSize)
 			wantAtMost(s, "launches", s.pool.tally.launches, 3*maxSize)
+		})
+	}
+}
+
+func TestAutoscalerAddsNoNodeToASuccessorThatIsInDoubt(t *testing.T) {
+	for name, doubt := range map[string]func(*scene){
+		"pods fail": (*scene).stopAtFailingPods,
+		"paused": func(s *scene) {
+			s.moveHalfWay(toSpot)
+			s.change(func(f poolFields) { f.Disruption = &v1beta2.Disruption{Paused: true} })
+			s.pass(awhile)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := plainScene(t, &nodegroupKind, viaAWS)
+			doubt(s)
+			successor := s.nodegroupsOf(s.pool)[1]
+			before := s.nodesIn(successor)
+			s.pool.autoscaler.load = 10
+			s.pass(time.Hour)
+			wantEqual(s, "the successor's nodes", s.nodesIn(successor), before)
+			wantAtMost(s, "pods without a node", 10-len(s.usableOf(s.pool)), 0)
 		})
 	}
 }

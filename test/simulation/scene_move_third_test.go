@@ -113,3 +113,19 @@ func TestThirdEditIsReachedThoughTheNodesOfBothNodegroupsDieYoung(t *testing.T) 
 	s.pass(6 * time.Hour)
 	s.wantAllOn(awsfake.OtherImage)
 }
+
+func TestMoveThatGetsNoFurtherEitherWayNamesAWayOut(t *testing.T) {
+	s := sceneOnImage(t, awsfake.DefaultImage, draining)
+	s.region.DeregisterImage(awsfake.DefaultImage)
+	s.stopAtFailingPods()
+	s.scale(8)
+	s.pass(30 * time.Minute)
+	s.change(otherImage)
+	s.pass(time.Hour)
+	s.want(v1beta2.ReadyCondition, v1beta2.LaunchFailedReason, "does not exist", "cordon them")
+	wantEqual(s, "good nodes", s.goodNodes(), 6)
+	s.cordonByHand(s.badInstances())
+	s.pass(2 * time.Hour)
+	wantEqual(s, "bad nodes", len(s.badInstances()), 0)
+	s.wantAtRest(8)
+}

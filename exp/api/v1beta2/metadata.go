@@ -42,7 +42,7 @@ const (
 	// the pool's windows and the waits for a new image.
 	RestartNowAnnotation = "berth.cluster.x-k8s.io/restart-now"
 
-	// RetryAnnotation, on a pool, holds a time in RFC 3339 form. A move, an upgrade
+	// RetryAnnotation, on a pool, holds a time in RFC 3339 form. A rollout, a move, an upgrade
 	// or a new image that had failed by then is tried again.
 	RetryAnnotation = "berth.cluster.x-k8s.io/retry"
 

@@ -18,7 +18,7 @@ func (s Source) Retry(ctx context.Context, name string, now time.Time, dryRun bo
 	}
 	request := Request{Pool: p, key: infrav1.RetryAnnotation, value: now.UTC().Format(time.RFC3339), retries: p.failures()}
 	if len(request.retries) == 0 && p.berths() {
-		return nil, impossible.Errorf("%s has no failed move, upgrade or image to try again; see `berth status %[1]s`", p.ID().Key())
+		return nil, impossible.Errorf("%s has no failed rollout, move, upgrade or image to try again; see `berth status %[1]s`", p.ID().Key())
 	}
 	if err := s.send(ctx, request, "", dryRun); err != nil {
 		return nil, err
@@ -29,6 +29,9 @@ func (s Source) Retry(ctx context.Context, name string, now time.Time, dryRun bo
 // failures names what a retry has the manager try again.
 func (p *Pool) failures() []string {
 	var failed []string
+	if p.hasReason(infrav1.PodsFailingReason) {
+		failed = append(failed, "the rollout that failing pods have stopped")
+	}
 	if p.hasReason(infrav1.MoveFailedReason) {
 		failed = append(failed, "the move to a new nodegroup")
 	}

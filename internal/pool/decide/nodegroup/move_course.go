@@ -62,7 +62,7 @@ func (m *mover) goOn() *pool.Obstacle {
 }
 
 func (m *mover) moveOf(source *pool.Nodegroup, cause pool.Cause, stage reason.MoveStage) reason.Move {
-	return reason.Move{Groups: backend.NamesOf(source.Groups), Cause: cause, Stage: stage, Undone: m.returning}
+	return reason.Move{Groups: backend.NamesOf(source.Groups), Cause: cause, Stage: stage, Undone: m.returning, NoSuccessors: m.state.Predecessor.NoWayBack}
 }
 
 // doubt says why it is not known which of the two the pool asks for. No node is replaced meanwhile.

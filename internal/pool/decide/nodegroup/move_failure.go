@@ -61,7 +61,8 @@ func (m *mover) defectOfSuccessor() *defect {
 		return &defect{string(successor.Status), fmt.Sprintf("Nodegroup %s is %s: %s", successor.Name, successor.Status, inWords(successor.Issues))}
 	}
 	tried := groupSize(successor) > 0 || m.Want.Stored.Rollout.Setbacks > 0
-	if !tried || m.Want.Disruption().Paused || !m.Await(pool.NewNodeTimer("successor"), successorPatience) {
+	stopped := m.Want.Disruption().Paused || m.state.Predecessor.SuccessorFailsPods
+	if !tried || stopped || !m.Await(pool.NewNodeTimer("successor"), successorPatience) {
 		return nil
 	}
 	words := fmt.Sprintf("Nodegroup %s has had no usable node for %.0f minutes", successor.Name, successorPatience.Minutes())

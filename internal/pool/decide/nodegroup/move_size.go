@@ -167,18 +167,28 @@ func (b *Backend) boundsInMove(work backend.Work) (source, destination eks.Size)
 		// The autoscaler sees two groups, so their bounds add up to the pool's.
 		source.Min = min(bounds.Min, max(from.Desired-ending(work, from), 0))
 		destination.Min = min(bounds.Min-source.Min, leastKept)
-		if source.Max+max(needed, 1) > bounds.Max {
-			source.Max = max(from.Desired, 1)
-		}
-		if len(work.Steps.Record.Replacements) == 0 {
-			destination.Max = max(needed, to.Desired, 1)
-		}
-		destination.Max = max(destination.Max, bounds.Max-source.Max)
+		source.Max, destination.Max = shareMaxSize(work, from, to, needed)
 	case needed > to.Max:
 		destination.Max = max(needed, bounds.Max+int32(work.Surge.Limits.MaxSurge))
 	}
 	destination.Max = cmp.Or(destination.Max, 1)
 	return source, destination
+}
+
+// shareMaxSize gives the room that an autoscaler may fill to the group that a scale-out is to go to. needed is the destination's size.
+func shareMaxSize(work backend.Work, from, to *autoscaling.Group, needed int32) (source, destination int32) {
+	highest := work.Size.Max
+	source, destination = from.Max, max(needed, to.Desired, 1)
+	if work.Steps.GrowsOutgoing {
+		return max(from.Desired+max(highest-work.Size.Desired, 0), 1), destination
+	}
+	if source+max(needed, 1) > highest {
+		source = max(from.Desired, 1)
+	}
+	if len(work.Steps.Record.Replacements) > 0 {
+		destination = max(destination, to.Max)
+	}
+	return source, max(destination, highest-source)
 }
 
 // ending counts a group's nodes that are being drained, or have a successor on its way.

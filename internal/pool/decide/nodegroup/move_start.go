@@ -88,11 +88,11 @@ func (m *mover) describeSuccessor() (*eks.Nodegroup, *pool.Obstacle) {
 	return created, cmp.Or(validate.Version(m.Want), m.checkVersion(created), refusal, m.checkCarriedOver(created))
 }
 
-// roomOfSuccessor is its maxSize. An autoscaler may fill both nodegroups, so under one they share the pool's.
+// roomOfSuccessor is its maxSize. An autoscaler gets no room there until a node has proved itself.
 func (m *mover) roomOfSuccessor() int32 {
 	size := m.targets.Size
 	if m.Want.MachinePool.Autoscaled {
-		return max(size.Max-size.Desired, 1)
+		return 1
 	}
 	return max(size.Max, size.Desired+int32(m.Want.Limits(int(size.Desired)).MaxSurge), 1)
 }

@@ -54,10 +54,14 @@ func (m *mover) noteDeadEnds() {
 		return
 	}
 	podsFail := slices.ContainsFunc(record.Moved, func(workload pool.MovedWorkload) bool { return workload.Failure != "" })
-	if m.returning {
-		move.NoWayBack = m.asksForAThird() && (move.NoWayBack || podsFail || m.getsNoOldNode())
-	} else {
+	if !m.returning {
 		move.SuccessorFailsPods = podsFail
+		return
+	}
+	stalled := m.asksForAThird() && m.getsNoOldNode()
+	move.NoWayBack = stalled || m.asksForAThird() && (move.NoWayBack || podsFail)
+	if stalled && move.SuccessorFailsPods {
+		m.wayOut = fmt.Sprintf("The later edit waits until nodegroup %s, on which pods fail, is empty. To do without its nodes meanwhile, cordon them", m.successor.Name)
 	}
 }
 

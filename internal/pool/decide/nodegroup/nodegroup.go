@@ -36,6 +36,8 @@ type Backend struct {
 	// emptied says that the nodegroup which a move leaves, for moveCause, is to be deleted.
 	emptied   bool
 	moveCause pool.Cause
+	// wayOut is set while a move gets no further either way.
+	wayOut string
 	// prepared says that the role of a new nodegroup is as it should be.
 	prepared bool
 	// recreates says that the current nodegroup failed, and is being deleted to be made again.
@@ -246,5 +248,8 @@ func (b *Backend) Apply(work backend.Work) (*pool.Obstacle, step.Result) {
 		b.Report(v1beta2.NodesReadyCondition, b.awaitNodes(work.Size.Desired))
 	}
 	obstacle := b.Retry(obstacles...)
+	if obstacle != nil && b.wayOut != "" {
+		obstacle.Message += ". " + b.wayOut
+	}
 	return obstacle, b.Finish()
 }

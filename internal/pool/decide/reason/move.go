@@ -14,6 +14,8 @@ type Move struct {
 	Stage  MoveStage
 	// Undone says that the groups are a successor's, and that the nodes go back.
 	Undone bool
+	// NoSuccessors says that the way back has failed, so that a node which someone cordons waits for none.
+	NoSuccessors bool
 }
 
 // MoveStage is how far a move is.
@@ -52,6 +54,7 @@ func moving(f *finder, n *node.Node) *node.Candidate {
 }
 
 func (f *finder) isUseless(n *node.Node) bool {
-	broken := f.Seen.Nodes.Known() && !n.Works() && !n.Protected
+	givenUp := f.Move.NoSuccessors && n.Problem.Kind == node.Cordoned
+	broken := f.Seen.Nodes.Known() && (!n.Works() || givenUp) && !n.Protected
 	return broken && !f.Want.Disruption().Paused && f.Await(pool.NewNodeTimer("useless", n.ID), f.Want.JoinTimeout())
 }

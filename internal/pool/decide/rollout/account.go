@@ -224,7 +224,11 @@ func (a *accountant) followReplicas() bool {
 // keepReliedOn is for an autoscaler that has removed nodes of the pool's own. It counts on the usable ones that it
 // leaves, successors included. It returns how many more than asked those are. Each such successor ends its replacement.
 func (a *accountant) keepReliedOn(asked int32) int32 {
-	left := a.nodes.Staying().Where(func(n *node.Node) bool { return !n.MarkedForDeletion() && (n.Usable() || !a.Seen.Nodes.Known()) })
+	left := a.nodes.Staying().Where(func(n *node.Node) bool {
+		// The nodes that a scale-in is draining still run their pods, and can be given back.
+		serves := n.Usable() || n.Sound() && len(a.record.Replacements) == 0
+		return !n.MarkedForDeletion() && (serves || !a.Seen.Nodes.Known())
+	})
 	lacking := min(int32(len(left)), a.record.PoolSize) - asked
 	var ended int32
 	for i := range a.record.Replacements {

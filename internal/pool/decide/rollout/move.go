@@ -66,21 +66,28 @@ func (s *standing) keptByPause(n *node.Node) bool {
 	return s.Want.Disruption().Paused && s.Group.Outgoing.WayBack && s.isOutgoing(n)
 }
 
-// refillsInPause says that the one node beyond maxSize would come back. A pause keeps the outgoing
-// group, and EKS takes no maxSize below 1, so an autoscaler that wants more has room for it there.
+// refillsInPause says that the one node beyond maxSize would come back. A pause keeps both groups,
+// and EKS takes no maxSize below 1, so an autoscaler that wants more has room for it in an empty one.
 func (s *standing) refillsInPause() bool {
 	oneOverMax := s.Size == s.MaxSize && s.spare() == 1
-	return s.Want.Disruption().Paused && s.Want.MachinePool.Autoscaled && s.Group.Outgoing.Desired == 1 && oneOverMax
+	outgoing := s.Group.Outgoing
+	aloneInAGroup := outgoing.Name != "" && (outgoing.Desired == 1 || s.Group.Desired-outgoing.Desired == 1)
+	return s.Want.Disruption().Paused && s.Want.MachinePool.Autoscaled && aloneInAGroup && oneOverMax
 }
 
-// outgoingGrowth returns how much of a scale-out goes to the outgoing group, since the other one is in doubt.
-func (p *planner) outgoingGrowth(size int32) int32 {
-	outgoing := p.Group.Outgoing
+// growsOutgoing says that a scale-out is to go to the outgoing group, since the other one is in doubt.
+func (p *planner) growsOutgoing() bool {
 	inDoubt := p.Want.Disruption().Paused || !p.record.Proven
 	works := slices.ContainsFunc(p.nodes.Where(p.isOutgoing), (*node.Node).Works)
-	if !outgoing.WayBack || !inDoubt || !works || p.record.OutgoingFull {
+	return p.Group.Outgoing.WayBack && inDoubt && works && !p.record.OutgoingFull
+}
+
+// outgoingGrowth returns how much of a scale-out goes there.
+func (p *planner) outgoingGrowth(size int32) int32 {
+	if !p.growsOutgoing() {
 		return 0
 	}
+	outgoing := p.Group.Outgoing
 	needed := p.unpaired().Count(func(n *node.Node) bool { return !p.isOutgoing(n) })
 	for _, r := range p.record.Replacements {
 		if !r.Postponed && (r.Surge || !p.stays(r.Old)) {

@@ -126,6 +126,9 @@ func (p *planner) reviewBeforeEnd(r pool.Replacement) (next pool.Replacement, go
 		// The edit was undone, so the two change places.
 		undone := p.isAdmitted(r.Successor) || p.held.Has(r.Successor)
 		return pool.Replacement{Old: r.Successor, Successor: r.Old, Surge: true, Undone: !r.Undone}, undone && !p.hasReason(r.Old)
+	case r.Undone && p.stays(r.Successor) && p.staying[r.Successor].Problem.Kind == node.Cordoned:
+		// The node that was to stay after all takes no pods, so another must take over.
+		return r, false
 	case !r.Surge:
 		// Whether the pool can do without it is judged anew until its drain has begun.
 		return r, p.staying[r.Old].Draining()

@@ -26,7 +26,7 @@ func (p *planner) judgeMovedPods() {
 	// A node that is only aged, or retiring, is like its successor, so its pods count until it is drained.
 	old := p.replaceable().Where(func(n *node.Node) bool { return p.Reasons[n.ID].UnlikeSuccessor || n.Draining() })
 	going := p.Nodes.Where(func(n *node.Node) bool { return n.Leaving || p.Reasons[n.ID].UnlikeSuccessor })
-	p.moved = trial.Judge(p.Step, p.record.Moved, trial.Nodes{Old: old, Going: going, New: p.newNodes(), Successors: p.successors()})
+	p.moved = trial.Judge(p.Step, p.record.Moved, trial.Nodes{Old: old, Going: going, New: p.newNodes(), Successors: p.successors(), Sound: p.nodes.Count((*node.Node).Sound)})
 	if len(p.admitted) > 0 {
 		p.steps.Obstacle = p.moved.Failure
 	}
@@ -45,7 +45,7 @@ func (p *planner) judgeMovedPods() {
 func (p *planner) followPods(r pool.Replacement) {
 	old := p.staying[r.Old]
 	p.record.Moved = trial.Follow(p.Input, p.record.Moved, old, p.successors())
-	if p.record.Proven || len(p.record.Moved) == 0 || !r.Surge || !old.Sound() || !p.Want.Evicts() {
+	if p.record.Proven || len(p.record.Moved) == 0 || !r.Surge || !worthKeeping(old) || !p.Want.Evicts() {
 		return
 	}
 	if !drain.Emptied(p.Input, old) || !p.prove(r) {
@@ -84,5 +84,10 @@ func (p *planner) avoidOldNodes() {
 
 // keptForFailingPods says that a node stays because pods fail elsewhere. The node on which they fail may be replaced.
 func (p *planner) keptForFailingPods(n *node.Node) bool {
-	return p.moved.Failure != nil && n.Sound() && !slices.Contains(p.moved.FailingOn, n.Name())
+	return p.moved.Failure != nil && worthKeeping(n) && !slices.Contains(p.moved.FailingOn, n.Name())
+}
+
+// worthKeeping says that a node could take its pods back, at least if whoever cordoned it allowed that.
+func worthKeeping(n *node.Node) bool {
+	return n.Sound() || n.Problem.Kind == node.Cordoned && !n.MarkedForDeletion()
 }

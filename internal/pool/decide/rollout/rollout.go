@@ -57,6 +57,8 @@ type Steps struct {
 	Size, Needs int32
 	// OutgoingSize is the outgoing group's part of Size.
 	OutgoingSize int32
+	// GrowsOutgoing says that a scale-out is to go to the outgoing group.
+	GrowsOutgoing bool
 	// Launches are the calls to make now.
 	Launches []Launch
 	// LeftToAWS is granted if Size is lower than the number of nodes, so that AWS chooses those that end.
@@ -211,7 +213,7 @@ func (p *planner) resize() {
 	if p.Group.FixedBounds && outgoingChange == 0 {
 		size = min(max(size, p.Group.Min), p.Group.Max)
 	}
-	p.steps.Size = size
+	p.steps.Size, p.steps.GrowsOutgoing = size, p.growsOutgoing()
 }
 
 // conclude fills in the record, and closes it once the group is at rest.

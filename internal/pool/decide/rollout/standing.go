@@ -32,7 +32,7 @@ type standing struct {
 func newStanding(in step.Input, situation Situation) *standing {
 	s := &standing{Step: step.Begin(in), Situation: situation, record: situation.Record.Clone(), nodes: situation.Nodes.Staying()}
 	s.staying, s.admitted, s.held = s.nodes.ByID(), map[string]gate.Admitted{}, sets.New[string]()
-	s.someUnwanted = slices.ContainsFunc(s.unpaired(), func(n *node.Node) bool { return n.MarkedForDeletion() || n.Problem.Kind == node.Cordoned })
+	s.someUnwanted = slices.ContainsFunc(s.unpaired(), isUnwanted)
 	s.volumes = node.SurveyVolumes(in, situation.Nodes)
 	for _, admitted := range situation.Admission.Admitted {
 		s.admitted[admitted.Node().ID] = admitted
@@ -63,8 +63,10 @@ func (s *standing) lasts(n *node.Node) bool { return n.Usable() && !s.isInterrup
 
 // isSpare says that a node is as asked, and is not beyond the pool's size only because another should go first.
 func (s *standing) isSpare(n *node.Node) bool {
-	return s.Seen.Nodes.Known() && !s.Incomplete && !s.hasReason(n.ID) && !n.MarkedForDeletion() && !s.someUnwanted
+	return s.Seen.Nodes.Known() && !s.Incomplete && !s.hasReason(n.ID) && !isUnwanted(n) && !s.someUnwanted
 }
+
+func isUnwanted(n *node.Node) bool { return n.MarkedForDeletion() || n.Problem.Kind == node.Cordoned }
 
 func (s *standing) isAdmitted(id string) bool {
 	_, admitted := s.admitted[id]

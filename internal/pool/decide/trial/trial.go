@@ -30,6 +30,8 @@ type Nodes struct {
 	Going node.List
 	// New nodes are as asked, and Successors are those of them that wait to take over.
 	New, Successors node.List
+	// Sound counts those that take pods, or would if Berth uncordoned them.
+	Sound int
 }
 
 func hosts(nodes node.List, pod pool.UnreadyPod) bool {

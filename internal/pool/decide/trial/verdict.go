@@ -60,8 +60,11 @@ func (j *judge) followStrays() {
 
 func (j *judge) review(workload *pool.MovedWorkload) {
 	if ignored(j.Input, workload.Name) {
-		workload.Failure, workload.GivenBack = "", false
+		forgive(workload)
 		return
+	}
+	if workload.Failure != "" && j.getsAnotherTry(workload) {
+		forgive(workload)
 	}
 	unready, failed := j.Seen.Census.Value.Unready[workload.Name], failedPods(j.Input, workload.Name)
 	if starting := j.telling(unready, workload); len(starting) > 0 {
@@ -75,16 +78,36 @@ func (j *judge) review(workload *pool.MovedWorkload) {
 		}
 	}
 	if telling := j.telling(failed, workload); len(telling) > 0 {
-		pod := newest(telling)
-		workload.Failure = cmp.Or(workload.Failure, place(pod))
-		workload.GivenBack = workload.GivenBack || pod.Unscheduled() && slices.ContainsFunc(j.nodes.Old, (*node.Node).Draining)
+		j.blame(workload, newest(telling))
 		return
 	}
 	// A pod that has merely left the new nodes, or has got its old node back, shows no cure.
-	runsOnNewNodes := Landed([]pool.MovedWorkload{*workload}, j.nodes.New)
-	if runsOnNewNodes && !workload.GivenBack {
-		workload.Failure = ""
+	if workload.GivenBackAmong == 0 && Landed([]pool.MovedWorkload{*workload}, j.nodes.New) {
+		forgive(workload)
 	}
+}
+
+func (j *judge) blame(workload *pool.MovedWorkload, pod pool.UnreadyPod) {
+	if workload.Failure == "" {
+		workload.Failure, workload.Retry = place(pod), j.Want.Commands.Retry
+	}
+	if pod.Unscheduled() && slices.ContainsFunc(j.nodes.Old, (*node.Node).Draining) {
+		workload.GivenBackAmong = max(workload.GivenBackAmong, j.nodes.Sound, 1)
+	}
+}
+
+func forgive(workload *pool.MovedWorkload) {
+	*workload = pool.MovedWorkload{Name: workload.Name, FailedBefore: workload.FailedBefore}
+}
+
+// getsAnotherTry says that the user asks for that, that a pod which fitted nowhere has more nodes to choose from, or that the workload is gone.
+func (j *judge) getsAnotherTry(workload *pool.MovedWorkload) bool {
+	retry := j.Want.Commands.Retry
+	asked := retry != "" && retry != workload.Retry
+	moreRoom := workload.GivenBackAmong > 0 && j.nodes.Sound > workload.GivenBackAmong
+	// The pod of a StatefulSet is made again only once it is gone.
+	gone := !j.Seen.Census.Value.Workloads.Has(workload.Name) && j.Await(pool.NewNodeTimer("no pods", workload.Name), startPatience)
+	return asked || moreRoom || gone
 }
 
 // telling returns those of a workload's pods that speak against the new nodes.
@@ -111,7 +134,7 @@ func (j *judge) failure() *pool.Obstacle {
 	}
 	j.RecheckNextPoll()
 	return pool.Fault(v1beta2.PodsFailingReason,
-		"Pods have failed since the nodes began to be replaced, so Berth keeps the old nodes: %s. Mend the cause or, to go on regardless, annotate the pool with %s=%s",
+		"Pods have failed since the nodes began to be replaced, so Berth keeps the old nodes: %s. Mend the cause and run berth retry or, to go on regardless, annotate the pool with %s=%s",
 		failed[0].Failure, v1beta2.IgnoreWorkloadsAnnotation, strings.Join(toIgnore, ","))
 }
 
