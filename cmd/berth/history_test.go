@@ -46,7 +46,11 @@ func TestHistoryAndNewImages(t *testing.T) {
 		setTrack(web, pool.ImageTrack{Runs: pool.ImageRef{Name: "node-2"}, Trial: &pool.ImageTrial{Rolled: true}})
 		setTrack(batch, pool.ImageTrack{Runs: pool.ImageRef{Name: "node-1"}, Next: "node-2"})
 		do("status").want(t, 0, "node-2 1 0 1 0 On trial in team/web")
-		do("retry web").want(t, exitFailed, "no failed move, upgrade or image")
+		do("retry web").want(t, exitFailed, "no failed rollout, move, upgrade or image")
+	})
+	t.Run("failing pods", func(t *testing.T) {
+		s.report(t, batch, infrav1.PodsFailingReason, "pod team/web fits on no Node")
+		do("retry batch").want(t, 0, "the rollout that failing pods have stopped")
 	})
 	t.Run("a failed image", func(t *testing.T) {
 		setTrack(web, pool.ImageTrack{Runs: pool.ImageRef{Name: "node-1"}, Next: "node-2", Failed: []pool.ImageFailure{{Image: "node-2", Pool: "team/web", At: at(0).Time}}})

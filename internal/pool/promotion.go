@@ -88,6 +88,15 @@ func (f ImageFailure) Supersedes(other ImageFailure) bool {
 	return f.At.After(other.At) || f.At.Equal(other.At) && f.Cleared && !other.Cleared
 }
 
+// UpdateLastWords adds what the track knows to the last word on each image, by its name. A failure of the pool's own is none.
+func (t *ImageTrack) UpdateLastWords(latest map[string]ImageFailure) {
+	for _, failure := range t.Failed {
+		if !failure.Local && failure.Supersedes(latest[failure.Image]) {
+			latest[failure.Image] = failure
+		}
+	}
+}
+
 // FailureOf returns the zero value for an image that has none on record.
 func (t *ImageTrack) FailureOf(image string) ImageFailure {
 	if at := slices.IndexFunc(t.Failed, func(f ImageFailure) bool { return f.Image == image }); at >= 0 {

@@ -136,7 +136,6 @@ func TestCensusOfAPod(t *testing.T) {
 			census := takeCensus([]*cachedPod{slimPod(c.pod)}, nil, []string{"a"}, now)
 			wantEqual(t, census.Tenants, map[string]pool.Tenants{"a": c.tenants})
 			wantEqual(t, census.Unready["shop/web"], c.unready)
-			wantEqual(t, census.Workloads.Has("shop/web"), len(c.unready)+len(c.tenants.Ready) > 0)
 		})
 	}
 }
@@ -240,6 +239,22 @@ func TestCensusFindsZonalVolumes(t *testing.T) {
 			addVolumes(&census, pods, []*cachedVolume{slimVolume(c.volume)})
 			wantEqual(t, census.Tenants["a"].Volumes, c.onNode)
 			wantEqual(t, census.Unplaced, c.unplaced)
+		})
+	}
+}
+
+func TestCensusListsTheWorkloadsThatHaveAPod(t *testing.T) {
+	for name, c := range map[string]struct {
+		pod    *corev1.Pod
+		listed bool
+	}{
+		"ready, on another pool's Node": {webPod(), true},
+		"not started":                   {webPod(inPhase(corev1.PodPending)), true},
+		"being deleted":                 {webPod(deletedAt(now)), false},
+		"finished":                      {webPod(inPhase(corev1.PodFailed)), false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			wantEqual(t, takeCensus([]*cachedPod{slimPod(c.pod)}, nil, nil, now).Workloads.Has("shop/web"), c.listed)
 		})
 	}
 }

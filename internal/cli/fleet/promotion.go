@@ -54,11 +54,7 @@ func newImages(pools []*Pool) []NewImage {
 		if awaited := awaitedImage(p, track); awaited != "" {
 			named(awaited).Waiting = append(named(awaited).Waiting, key)
 		}
-		for _, failure := range track.Failed {
-			if !failure.Local && failure.Supersedes(failures[failure.Image]) {
-				failures[failure.Image] = failure
-			}
-		}
+		track.UpdateLastWords(failures)
 	}
 	var inFlight []NewImage
 	for _, name := range slices.Sorted(maps.Keys(images)) {

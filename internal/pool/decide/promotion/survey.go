@@ -147,11 +147,7 @@ func others(keys sets.Set[string], asker *Member) int {
 func failures(members []*Member) map[string]pool.ImageFailure {
 	latest := map[string]pool.ImageFailure{}
 	for _, m := range members {
-		for _, failure := range m.Track.Failed {
-			if !failure.Local && failure.Supersedes(latest[failure.Image]) {
-				latest[failure.Image] = failure
-			}
-		}
+		m.Track.UpdateLastWords(latest)
 	}
 	return latest
 }
