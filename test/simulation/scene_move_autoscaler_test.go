@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -74,4 +75,28 @@ func TestAutoscalerAddsNoNodeToASuccessorThatIsInDoubt(t *testing.T) {
 			wantAtMost(s, "pods without a node", 10-len(s.usableOf(s.pool)), 0)
 		})
 	}
+}
+
+func TestEmptiedNodegroupIsDeletedBeforeAnAutoscalerCanFillIt(t *testing.T) {
+	s := plainScene(t, &nodegroupKind, viaAWS)
+	s.changeNodegroup(toSpot)
+	s.until("an empty nodegroup", func() bool {
+		return strings.Contains(conditionOf(s.status().Conditions, v1beta2.EKSNodegroupReadyCondition).Message, "deleting nodegroup")
+	})
+	s.wantCalls("DeleteNodegroup", 1)
+	s.pass(awhile)
+	wantEqual(s, "maxSize", *s.nodegroup().ScalingConfig.MaxSize, 10)
+}
+
+func TestNewBoundsUndoNoScaleOutThatComesWhileEKSAppliesThem(t *testing.T) {
+	s := plainScene(t, &nodegroupKind, viaAWS)
+	s.setBounds(0, 20)
+	s.pass(time.Second)
+	s.wantCalls("UpdateNodegroupConfig", 1)
+	s.pool.autoscaler.load = 8
+	s.noteResize(s.pool, s.pool.autoscaler.provider.resize(2))
+	s.pass(awhile)
+	s.wantEnded(0)
+	wantEqual(s, "launches", s.pool.tally.launches, 2)
+	s.wantAtRest(8)
 }

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"path"
 	"slices"
 	"testing"
 	"time"
@@ -128,4 +129,17 @@ func TestMoveThatGetsNoFurtherEitherWayNamesAWayOut(t *testing.T) {
 	s.pass(2 * time.Hour)
 	wantEqual(s, "bad nodes", len(s.badInstances()), 0)
 	s.wantAtRest(8)
+}
+
+func TestRoleThatAMoveForSubnetsLeftAloneIsReachedOnceThePolicyAllows(t *testing.T) {
+	s := movableScene(t)
+	s.region.Account.AddRole(otherRole, awsfake.Trust{})
+	s.moveHalfWay(func(spec *managedSpec) {
+		spec.ChangePolicy, spec.SubnetChangePolicy = v1beta2.ChangeReport, v1beta2.ChangeReplace
+		spec.RoleName, spec.AvailabilityZoneSubnetType = otherRole, v1beta2.SubnetTypePublic
+	})
+	s.changeNodegroup(replacing)
+	s.pass(4 * time.Hour)
+	s.wantReady()
+	wantEqual(s, "the role", path.Base(*s.nodegroup().NodeRole), otherRole)
 }

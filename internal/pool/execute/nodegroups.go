@@ -54,7 +54,7 @@ func explainQuota(result Result, refused *eks.Nodegroup) Result {
 }
 
 func (e *Executor) configureNodegroup(ctx context.Context, o op.ConfigureNodegroup) Result {
-	started, err := eks.Configure(ctx, e.AWS.EKS, o.Nodegroup, o.Config)
+	started, err := eks.Configure(ctx, e.AWS.EKS, o.Nodegroup, o.Config, o.BoundsOnly)
 	return e.startedUpdate(ctx, o.Nodegroup, o.Slot, digest.Of(o.Config), started, err)
 }
 

@@ -187,7 +187,9 @@ type (
 	ConfigureNodegroup struct {
 		Nodegroup *eks.Nodegroup
 		Config    eks.Config
-		Slot      UpdateSlot
+		// BoundsOnly leaves the desired size to an autoscaler.
+		BoundsOnly bool
+		Slot       UpdateSlot
 	}
 	// UpgradeNodegroup starts an update that replaces them.
 	UpgradeNodegroup struct {

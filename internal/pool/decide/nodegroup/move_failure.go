@@ -41,7 +41,10 @@ type defect struct{ code, words string }
 // requestFor digests what a successor is made with, subnets aside. A retry makes it another request.
 func (m *mover) requestFor(created *eks.Nodegroup) string {
 	fixed := created.Fixed
-	fixed.SubnetIDs, fixed.RoleARN = nil, cmp.Or(m.Want.Nodegroup.RoleName, path.Base(m.current.RoleARN))
+	fixed.SubnetIDs, fixed.RoleARN = nil, path.Base(m.current.RoleARN)
+	if spec := m.Want.Nodegroup; spec.MovesForSettings() {
+		fixed.RoleARN = cmp.Or(spec.RoleName, fixed.RoleARN)
+	}
 	return digest.Of([]string{digest.Of(fixed), digest.Of(created.Release), m.Want.MachinePool.Version, m.Want.Commands.Retry})
 }
 

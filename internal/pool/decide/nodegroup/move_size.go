@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
+	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/internal/pool"
 	"github.com/cluster-api-berth/berth/internal/pool/decide/backend"
 	"github.com/cluster-api-berth/berth/internal/pool/decide/gate"
@@ -62,7 +64,10 @@ func (b *Backend) applyMove(work backend.Work) *pool.Obstacle {
 	case !b.frozen:
 		obstacle = b.update(work)
 	}
-	if b.emptied && settled {
+	// Bounds that the pool leaves open would be lost with the old nodegroup. Otherwise a wait only lets an autoscaler fill it again.
+	scaling := ptr.Deref(b.Want.Nodegroup.Scaling, v1beta2.Scaling{})
+	hurries := b.Want.MachinePool.Autoscaled && scaling.MinSize != nil && scaling.MaxSize != nil
+	if b.emptied && (settled || hurries) {
 		b.deleteSource(work)
 	}
 	return obstacle

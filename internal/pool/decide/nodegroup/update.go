@@ -29,10 +29,12 @@ func (b *Backend) configureNodegroup(nodegroup *pool.Nodegroup, config eks.Confi
 		*slot.In(&b.status.Updates) = v1beta2.NodegroupUpdate{}
 		return nil
 	}
+	group := groupOf(nodegroup)
+	hasTheSize := group != nil && group.Desired == config.Desired && nodegroup.Desired == config.Desired
 	apartFromSize := config
 	apartFromSize.Size = nodegroup.Size
 	return b.attempt(nodegroup, slot, digest.Of(config), pool.Action{
-		Operation: op.ConfigureNodegroup{Nodegroup: nodegroup.Nodegroup, Config: config, Slot: slot},
+		Operation: op.ConfigureNodegroup{Nodegroup: nodegroup.Nodegroup, Config: config, BoundsOnly: b.Want.MachinePool.Autoscaled && hasTheSize, Slot: slot},
 		Summary:   "Update the configuration of nodegroup " + nodegroup.Name, Cause: configCause(nodegroup.Config, config),
 		Routine: b.paired && nodegroup.Equal(apartFromSize),
 	})

@@ -131,7 +131,7 @@ func TestConfigureSendsOnlyWhatDiffers(t *testing.T) {
 				tt.want.ClusterName, tt.want.NodegroupName = new("prod"), new("web")
 				client.EXPECT().UpdateNodegroupConfig(anything, request.Is(tt.want)).Return(&sdk.UpdateNodegroupConfigOutput{Update: started}, nil)
 			}
-			if update, err := eks.Configure(t.Context(), client, nodegroup, eks.ConfigFor(&tt.spec, size)); err != nil || update.Running != (tt.want != nil) {
+			if update, err := eks.Configure(t.Context(), client, nodegroup, eks.ConfigFor(&tt.spec, size), false); err != nil || update.Running != (tt.want != nil) {
 				t.Errorf("got %+v and error %v", update, err)
 			}
 		})

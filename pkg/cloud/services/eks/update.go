@@ -28,7 +28,8 @@ func (u Update) failedWith(code types.ErrorCode) bool {
 }
 
 // Configure sends the parts of want that differ from the nodegroup. If none do, it returns the zero Update.
-func Configure(ctx context.Context, client Client, nodegroup *Nodegroup, want Config) (Update, error) {
+// With boundsOnly it sends no desired size. EKS would apply that some time later, over whatever an autoscaler has set since.
+func Configure(ctx context.Context, client Client, nodegroup *Nodegroup, want Config, boundsOnly bool) (Update, error) {
 	if nodegroup.Equal(want) {
 		return Update{}, nil
 	}
@@ -38,6 +39,9 @@ func Configure(ctx context.Context, client Client, nodegroup *Nodegroup, want Co
 	}
 	if nodegroup.Size != want.Size {
 		input.ScalingConfig = want.scaling()
+		if boundsOnly {
+			input.ScalingConfig.DesiredSize = nil
+		}
 	}
 	if !nodegroup.sameUpgrades(want) {
 		input.UpdateConfig = want.updateConfig()
