@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
 	"github.com/cluster-api-berth/berth/exp/api/v1beta2"
 	"github.com/cluster-api-berth/berth/test/awsfake"
 )
@@ -99,4 +101,15 @@ func TestNewBoundsUndoNoScaleOutThatComesWhileEKSAppliesThem(t *testing.T) {
 	s.wantEnded(0)
 	wantEqual(s, "launches", s.pool.tally.launches, 2)
 	s.wantAtRest(8)
+}
+
+func TestAutoscalerCannotFillTheRoomThatEKSIsTakingAway(t *testing.T) {
+	s := plainScene(t, &nodegroupKind, viaAWS)
+	old := s.nodegroup()
+	s.changeNodegroup(toSpot)
+	s.until("a lower maxSize for the old nodegroup", func() bool { return s.nodegroupsOf(s.pool)[0].Status == types.NodegroupStatusUpdating })
+	group := s.region.Group(*old.Resources.AutoScalingGroups[0].Name)
+	wantAtMost(s, "the room in its group", int(*group.MaxSize-*group.DesiredCapacity), 1)
+	s.pass(2 * time.Hour)
+	s.wantMoved(6)
 }

@@ -148,7 +148,16 @@ func (b *Backend) configureInMove(n *pool.Nodegroup, size eks.Size, inUse sets.S
 	if !acceptsUpdates(n) {
 		return nil
 	}
-	if sameBounds(size, n.Size) || inUse.Has(groupOf(n).Name) || !b.Request(pool.FreshGroups) {
+	group := groupOf(n)
+	setsCeiling := b.Want.MachinePool.Autoscaled && size.Max != group.Max && size.Max <= n.Max
+	differs := setsCeiling || !sameBounds(size, n.Size)
+	switch {
+	case !differs || inUse.Has(group.Name) || !b.Request(pool.FreshGroups):
+		size = n.Size
+	case setsCeiling:
+		b.setCeiling(group, size.Max)
+	}
+	if sameBounds(size, n.Size) {
 		size = n.Size
 	}
 	slot := op.ConfigUpdate
@@ -156,6 +165,15 @@ func (b *Backend) configureInMove(n *pool.Nodegroup, size eks.Size, inUse sets.S
 		slot = op.SuccessorUpdate
 	}
 	return b.configureNodegroup(n, eks.ConfigFor(b.Want.Nodegroup, size).Over(n.Config), slot)
+}
+
+// setCeiling goes ahead of EKS. If an autoscaler filled the room while EKS was lowering maxSize, AWS would end nodes of its own choice.
+func (b *Backend) setCeiling(group *autoscaling.Group, highest int32) {
+	size := autoscaling.Size{Min: group.Min, Max: highest, Desired: group.Desired}
+	b.Do(pool.Action{
+		Operation: op.ResizeGroup{Group: group, Size: size, Confirm: true},
+		Summary:   "Resize group " + group.Name, Cause: pool.SizeCause(group.Size, size), Routine: true, Essential: true,
+	})
 }
 
 // boundsInMove returns bounds that leave room for the next steps, with the sizes that the groups have now.
