@@ -144,6 +144,9 @@ func (p *planner) reviewAfterEnd(r pool.Replacement) (next pool.Replacement, goe
 		return r, true
 	case r.Successor == "" || p.outdatedFromLaunch(r):
 		return r, true
+	case p.staying[r.Successor].MachineDeleted():
+		// The instance that AWS launches in its place has to prove itself instead.
+		return r, true
 	case p.hasReason(r.Successor):
 		// It gets a replacement of its own.
 		return r, false

@@ -104,6 +104,12 @@ func TestNext(t *testing.T) {
 			g.node("old2").Tenants, g.node("old3").Tenants = pool.Tenants{}, pool.Tenants{}
 			g.group.Desired, g.record.GroupSize, g.record.Target, g.limits.MaxSurge = 3, 3, "earlier", 3
 		}, outcome{size: 4, paired: "old2"}},
+		"a replacement outlasts a successor whose Machine is deleted": {func(g *given) {
+			g.withSuccessor().ID = "old4"
+			g.node("old4").Machine, g.ordered = &pool.Machine{Core: pool.CoreMachine{Deleting: true}}, "old4"
+			g.remove("old1")
+			g.group.Desired, g.record.GroupSize, g.record.Replacements[0].Successor = 3, 3, "old4"
+		}, outcome{size: 3, paired: "old1", drains: "old4", ends: "old4"}},
 		"a drained node is kept while another is missing": {func(g *given) {
 			g.withFirstNodeEmptied()
 			g.remove("old3")
