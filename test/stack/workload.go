@@ -27,7 +27,8 @@ const podControllers = "deployment,replicaset,statefulset,daemonset,job,disrupti
 // There is no garbage collector. stop fails if either program has ended by itself.
 func (s *Stack) RunPodControllers() (stop func() error, err error) {
 	return s.runPrograms(map[string][]string{
-		"kube-scheduler":          nil,
+		// A pod whose wake-up the scheduler misses would otherwise wait five minutes for its next try.
+		"kube-scheduler":          {"--pod-max-in-unschedulable-pods-duration=10s"},
 		"kube-controller-manager": {"--controllers=" + podControllers, "--node-monitor-period=1s"},
 	})
 }
