@@ -67,7 +67,8 @@ func (b *Backend) applyMove(work backend.Work) *pool.Obstacle {
 	// Bounds that the pool leaves open would be lost with the old nodegroup. Otherwise a wait only lets an autoscaler fill it again.
 	scaling := ptr.Deref(b.Want.Nodegroup.Scaling, v1beta2.Scaling{})
 	hurries := b.Want.MachinePool.Autoscaled && scaling.MinSize != nil && scaling.MaxSize != nil
-	if b.emptied && (settled || hurries) {
+	// While the rollout waits, its record may still name the group that is to go.
+	if b.emptied && (settled || hurries && !work.Steps.Waiting) {
 		b.deleteSource(work)
 	}
 	return obstacle

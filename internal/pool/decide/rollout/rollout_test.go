@@ -110,6 +110,12 @@ func TestNext(t *testing.T) {
 			g.remove("old1")
 			g.group.Desired, g.record.GroupSize, g.record.Replacements[0].Successor = 3, 3, "old4"
 		}, outcome{size: 3, paired: "old1", drains: "old4", ends: "old4"}},
+		"a missing read does not lose a successor that has yet to be paired": {func(g *given) {
+			g.withSuccessor()
+			g.remove("old1")
+			g.group.Desired, g.record.GroupSize, g.record.Replacements[0].Successor = 3, 3, ""
+			g.incomplete = true
+		}, outcome{size: 3, paired: "old1"}},
 		"a drained node is kept while another is missing": {func(g *given) {
 			g.withFirstNodeEmptied()
 			g.remove("old3")

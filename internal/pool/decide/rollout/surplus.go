@@ -13,7 +13,7 @@ import (
 
 // removeSurplus takes the nodes beyond the pool's size and the successors: those of a scale-in, or of a rollout that was called off.
 func (p *planner) removeSurplus() {
-	if p.spare() <= 0 || p.refillsInPause() {
+	if p.spare() <= 0 || p.refillsInPause() || p.mayAllBeSuccessors() {
 		return
 	}
 	// The group has all the nodes that it needs, so only a replacement with both of its nodes goes on.
@@ -52,6 +52,17 @@ func (p *planner) removeSurplus() {
 		p.steps.Departures = append(p.steps.Departures, pool.Departure{Group: admitted.Node().Group, InstanceID: admitted.Node().ID, Cause: cause, Shrinks: true})
 	}
 	p.drainSurplus(chosen)
+}
+
+// mayAllBeSuccessors says that only a missing read keeps the spare nodes from replacements whose old nodes are gone.
+func (p *planner) mayAllBeSuccessors() bool {
+	awaited := 0
+	for _, r := range p.record.Replacements {
+		if r.Successor == "" && !r.Postponed && !p.stays(r.Old) {
+			awaited++
+		}
+	}
+	return (p.Incomplete || !p.Seen.Nodes.Known()) && p.spare() <= awaited
 }
 
 // noteScaleIn opens the record at once beside an autoscaler that lowers replicas. If it does so again
