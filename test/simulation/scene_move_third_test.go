@@ -31,16 +31,22 @@ func (s *scene) wantAllOn(image string) {
 	wantEqual(s, "nodes on "+image, len(onImage), 6)
 }
 
+// wantMendReachedAfterPodsFail begins a move that failing pods stop, and then asks for a good image.
+func (s *scene) wantMendReachedAfterPodsFail() {
+	s.Helper()
+	s.setImage(s.pool, podsFailImage)
+	s.pass(time.Hour)
+	s.want(v1beta2.ReadyCondition, v1beta2.PodsFailingReason)
+	s.change(otherImage)
+	s.pass(4 * time.Hour)
+	s.wantAllOn(awsfake.OtherImage)
+}
+
 func TestThirdEditIsReachedThoughPodsFailOnTheWay(t *testing.T) {
 	for name, policy := range map[string]func(poolFields){"Drain": draining, "Terminate": terminating} {
 		t.Run("the successor fails pods, and no old node works, under "+name, func(t *testing.T) {
 			s := sceneOnImage(t, networklessImage, policy)
-			s.setImage(s.pool, podsFailImage)
-			s.pass(time.Hour)
-			s.want(v1beta2.ReadyCondition, v1beta2.PodsFailingReason)
-			s.change(otherImage)
-			s.pass(4 * time.Hour)
-			s.wantAllOn(awsfake.OtherImage)
+			s.wantMendReachedAfterPodsFail()
 		})
 		t.Run("both fail pods, under "+name, func(t *testing.T) {
 			s := sceneOnImage(t, podsFailImage, policy)
@@ -84,12 +90,7 @@ func TestNodeThatNeverProvedItselfSetsNoStandardForTheWayBack(t *testing.T) {
 	for name, policy := range map[string]func(poolFields){"Drain": draining, "Terminate": terminating} {
 		t.Run(name, func(t *testing.T) {
 			s := sceneOnImage(t, taintedImage, policy)
-			s.setImage(s.pool, podsFailImage)
-			s.pass(time.Hour)
-			s.want(v1beta2.ReadyCondition, v1beta2.PodsFailingReason)
-			s.change(otherImage)
-			s.pass(4 * time.Hour)
-			s.wantAllOn(awsfake.OtherImage)
+			s.wantMendReachedAfterPodsFail()
 		})
 	}
 }
